@@ -1,0 +1,36 @@
+"""Do the next pieces of work on other threads while the caller uses the current one."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def run_ahead(calls: Iterable[Callable[[], T]], threads: int) -> Generator[T, None, None]:
+    """The results of `calls` in order, with at most `threads` of them started early."""
+    pending: collections.deque[Future[T]] = collections.deque()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="briskmetrics-read")
+    try:
+        for call in calls:
+            pending.append(pool.submit(call))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def read_ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
+    """The same items, each produced while the one before it is in use."""
+    calls = itertools.repeat(functools.partial(next, items, None))
+    with closing(items), closing(run_ahead(calls, 1)) as results:
+        for item in results:
+            if item is None:
+                return
+            yield item

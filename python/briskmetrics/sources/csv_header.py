@@ -1,0 +1,86 @@
+"""Find the separator and the header row of a CSV file."""
+
+import collections
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from .batch import SourceError
+from .csv_syntax import Syntax
+from .text_blocks import decode
+
+MAX_ROWS_SEARCHED = 200
+_SEPARATORS = "\t,;|"  # A file of one column gets the first, so its cells may hold decimal commas.
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t!#-/:-@|~^])"?[\t,;]*\n', re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?[0-9.,]*[0-9]")
+
+
+@dataclass(frozen=True)
+class Header:
+    syntax: Syntax
+    names: list[str]
+    text: bytes
+    end: int  # The offset of the row after it.
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def find_header(head: bytes, wanted: Iterable[str], path: str) -> Header:
+    """The most likely header among the first rows; it may lack some wanted names."""
+    declared = _SEPARATOR_LINE.match(head)
+    separators = declared[1].decode() if declared else _SEPARATORS
+    folded = {fold(name) for name in wanted}
+    ranked = (
+        candidate
+        for separator in separators
+        if separator == separators[0] or separator.encode() in head
+        for candidate in _candidates(head, Syntax(separator), folded, 2 if declared else 1)
+    )
+    best = max(ranked, key=lambda candidate: candidate[0], default=None)
+    if best is None:
+        raise SourceError(f"{path} is empty")
+    return best[1]
+
+
+def _used_width(names: list[str]) -> int:
+    return max(position for position, name in enumerate(names, 1) if name)
+
+
+def _candidates(
+    head: bytes, syntax: Syntax, wanted: set[str], first_line: int
+) -> Iterator[tuple[tuple[int, ...], Header]]:
+    rows = []
+    for line, text, end in itertools.islice(syntax.rows(head), MAX_ROWS_SEARCHED):
+        names = [decode(cell).strip() for cell in syntax.cells(text)]
+        if line >= first_line and any(names):
+            rows.append(Header(syntax, names, text, end))
+    if not rows:
+        return
+    cells_by_width = collections.Counter[int]()
+    for row in rows:
+        cells_by_width[len(row.names)] += len(row.names)
+    [(width, _)] = cells_by_width.most_common(1)
+    used_width = max(_used_width(row.names) for row in rows if len(row.names) == width)
+    for row, following in zip(rows, [*rows[1:], rows[-1]], strict=True):
+        is_comment = row.names[0].startswith("#") and row.names[0] != "#"
+        if is_comment and fold(row.names[0]) not in wanted:  # As `numpy.savetxt` writes headers.
+            row.names[0] = row.names[0].lstrip("# ")
+        found = len(wanted.intersection(map(fold, row.names)))
+        # Evidence in falling order of strength; among equals the earliest row wins.
+        rank = (
+            bool(wanted) and found == len(wanted),
+            found > 0,
+            len(row.names) > 1,
+            len(row.names) == width,
+            found,
+            not any(map(_NUMBER.fullmatch, row.names)),
+            _used_width(row.names) >= used_width,  # Spreadsheets pad titles with empty cells.
+            not is_comment,
+            len(following.names) == len(row.names),
+            -row.end,
+        )
+        yield rank, row

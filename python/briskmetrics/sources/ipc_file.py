@@ -1,0 +1,42 @@
+"""Read Arrow IPC, in the file (Feather) and stream layouts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .arrow import pa
+from .batch import BATCH_ROWS, Roles, SourceBatch, count_rows_from
+from .names import find_columns
+
+
+def _open(stream: Any, fields: list[int] | None = None) -> Any:
+    stream.seek(0)
+    is_file = stream.read(6) == b"ARROW1"
+    stream.seek(0)
+    options = pa.ipc.IpcReadOptions(included_fields=fields)
+    return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(stream, options=options)
+
+
+def column_names(path: str) -> list[str]:
+    with pa.OSFile(path) as stream:
+        return _open(stream).schema.names
+
+
+def _records(stream: Any, reader: Any) -> Iterator[tuple[Any, float]]:
+    if isinstance(reader, pa.RecordBatchReader):
+        return ((record, stream.tell() / stream.size()) for record in reader)
+    count = reader.num_record_batches
+    return ((reader.get_batch(index), (index + 1) / count) for index in range(count))
+
+
+def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
+    # Not mapped: a mapped file that shrinks kills the process, and its pages count as memory used.
+    with pa.OSFile(path) as stream:
+        positions = find_columns(roles, _open(stream).schema.names, path)
+        first = 0
+        for record, progress in _records(stream, _open(stream, sorted(positions.values()))):
+            record.validate(full=True)  # Arrow trusts the file's offsets and indices.
+            for start in range(0, record.num_rows, BATCH_ROWS):
+                part = record.slice(start, BATCH_ROWS)
+                columns = {name: part.column(name) for name in roles}
+                yield SourceBatch(columns, part.num_rows, 0, count_rows_from(first, path), progress)
+                first += part.num_rows

@@ -1,0 +1,31 @@
+"""Find requested columns among those that a source has."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from .batch import SourceError, quoted
+
+_MOST_LISTED = 50
+
+
+def missing_column(name: str, present: Iterable[str], where: str) -> SourceError:
+    names = list(present)
+    listed = ", ".join(quoted(other) for other in names[:_MOST_LISTED]) or "none"
+    if len(names) > _MOST_LISTED:
+        listed += f" and {len(names) - _MOST_LISTED} more"
+    return SourceError(f"{where} has no column {name!r}; its columns are {listed}")
+
+
+def find_columns(
+    wanted: Iterable[str], present: Sequence[str], where: str, fold: Callable[[str], str] = str
+) -> dict[str, int]:
+    """The position of each wanted name: by exact match, or else by match after `fold`."""
+    positions = {}
+    for name in wanted:
+        matches = [i for i, other in enumerate(present) if other == name]
+        matches = matches or [i for i, other in enumerate(present) if fold(other) == fold(name)]
+        if not matches:
+            raise missing_column(name, present, where)
+        if len(matches) > 1:
+            raise SourceError(f"{where} has {len(matches)} columns named {name!r}; rename one")
+        positions[name] = matches[0]
+    return positions

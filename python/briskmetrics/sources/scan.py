@@ -1,0 +1,97 @@
+"""Turn any source into a stream of column batches."""
+
+import collections
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing
+from typing import Any, TypeVar
+
+from .ahead import read_ahead
+from .batch import Retype, Role, SourceBatch, SourceError
+from .paths import is_paths, list_files
+from .prepare import prepare
+from .tables import read_table, table_names
+
+__all__ = ["Role", "SourceBatch", "column_names", "scan"]
+
+T = TypeVar("T")
+
+
+def scan(
+    source: Any,
+    roles: Mapping[str, Role],
+    consume: Callable[[Iterator[SourceBatch]], T],
+    *,
+    drop_nulls: bool = False,
+) -> T:
+    """Call `consume` on the batches of the columns named in `roles`, and return its result.
+
+    Labels in text files are typed from the rows read so far. When a later row changes their type,
+    `consume` is abandoned and called again from the first row, so it must keep its state to itself.
+    A source without rows may give no batch at all.
+    """
+    if not roles:
+        raise ValueError("roles must name at least one column")
+
+    def consume_prepared(batches: Iterator[SourceBatch]) -> T:
+        return consume(prepare(batch, roles, drop_nulls) for batch in batches)
+
+    if is_paths(source):
+        return _scan_files(source, roles, consume_prepared)
+    with closing(_read_memory(source, roles)) as batches:
+        return consume_prepared(batches)
+
+
+def column_names(source: Any) -> list[str]:
+    """The columns of a table, or those of the first file with its partition columns."""
+    if is_paths(source):
+        first = list_files(source)[0]
+        from .files import file_column_names
+
+        return file_column_names(first)
+    names = table_names(source)
+    if names is not None:
+        return names
+    _require_stream(source)
+    from .streams import stream_names
+
+    return stream_names(source)
+
+
+def _require_stream(source: Any) -> None:
+    if not hasattr(source, "__arrow_c_stream__") and not hasattr(source, "to_arrow_reader"):
+        raise TypeError(
+            "source must be a pandas, Polars or Arrow table, a dict of columns, an Arrow stream, "
+            f"or a path, glob, folder or list of them, not {type(source).__name__}"
+        )
+
+
+def _read_memory(source: Any, roles: Mapping[str, Role]) -> Generator[SourceBatch, None, None]:
+    if table_names(source) is not None:
+        return read_table(source, roles)
+    _require_stream(source)
+    from .streams import read_stream
+
+    return read_stream(source, roles)
+
+
+def _scan_files(
+    source: Any, roles: Mapping[str, Role], consume: Callable[[Iterator[SourceBatch]], T]
+) -> T:
+    files = list_files(source)
+    from .files import read_files
+    from .text_labels import LabelTyping
+
+    labels = LabelTyping()
+    while True:  # Each restart widens the labels' type, so there are at most three.
+        try:
+            with closing(read_ahead(read_files(files, roles, labels))) as batches:
+                try:
+                    return consume(batches)
+                except ValueError as error:
+                    # Classes named 1.1 and 1.2 are refused as continuous, until a class 2a shows
+                    # that all of them are text.
+                    if labels.is_fractional and not isinstance(error, SourceError):
+                        collections.deque(batches, maxlen=0)
+                    raise
+        except Retype:
+            continue

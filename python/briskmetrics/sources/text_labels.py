@@ -1,0 +1,145 @@
+"""Give one type to all label columns that were read as text, over the whole source."""
+
+import enum
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from .arrow import any_true, first_true, matches, null_where, pa, pc
+from .batch import Locate, Retype, SourceBatch, cell_error
+from .text_cells import recode
+from .text_numbers import NOT_AVAILABLE, ambiguous_number, grouped_or_decimal
+
+_TRUE = r"^(?i:true|yes|1([.,]0*)?)$"
+_ZERO_FRACTION = r"[.,]0*$"
+
+
+class _Seen(enum.Flag):
+    BIT = enum.auto()
+    INTEGER = enum.auto()
+    DECIMAL = enum.auto()
+    WORD = enum.auto()
+    NAN = enum.auto()
+    NA = enum.auto()
+    TEXT = enum.auto()
+
+
+# The first pattern that matches classes a value. Leading zeros and more digits than an int64
+# holds mark a code, and two codes must never collapse into one number.
+_PATTERNS = [
+    (_Seen.BIT, r"[01]([.,]0*)?"),
+    (_Seen.INTEGER, r"[+-]?(0|[1-9][0-9]{0,17})([.,]0*)?"),
+    (_Seen.TEXT, r"[+-]?(0[0-9].*|[0-9]+([.,]0*)?)"),
+    (_Seen.DECIMAL, r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?"),
+    (_Seen.WORD, r"(?i:true|false|yes|no)"),
+    (_Seen.NAN, r"(?i:nan)"),
+    (_Seen.NA, NOT_AVAILABLE),
+]
+_NUMERIC = _Seen.BIT | _Seen.INTEGER | _Seen.DECIMAL
+
+
+class _Kind(enum.Enum):
+    BOOLEAN = enum.auto()
+    INTEGER = enum.auto()
+    FLOAT = enum.auto()
+    NUMERALS = enum.auto()  # Text, for the sake of a class named NA; 1.0 and 1 are still one class.
+    TEXT = enum.auto()
+
+
+def _floats(values: Any) -> Any:
+    return pc.replace_substring(values, ",", ".").cast(pa.float64())
+
+
+def _classify(values: Any) -> _Seen:
+    seen = _Seen(0)
+    for flag, pattern in _PATTERNS:
+        found = matches(values, f"^({pattern})$")
+        if not any_true(found):
+            continue
+        if flag is _Seen.DECIMAL and _whole(_floats(values.filter(found))):
+            flag = _Seen.INTEGER  # 1.000e+00, as `numpy.savetxt` writes it.
+        seen |= flag
+        values = values.filter(pc.invert(found))
+    return seen | _Seen.TEXT if len(values) else seen
+
+
+def _whole(floats: Any) -> bool:
+    try:
+        floats.cast(pa.int64()).cast(pa.float64())  # Each cast refuses to lose anything.
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _integers(values: Any) -> Any:
+    """Exact past 2**53, where floats are not."""
+    has_exponent = matches(values, "[eE]")
+    if any_true(has_exponent):
+        spelled = _floats(null_where(pc.invert(has_exponent), values)).cast(pa.int64())
+        values = pc.if_else(has_exponent, spelled.cast(pa.string()), values)
+    return pc.replace_substring_regex(values, r"^\+|[.,][0-9]*$", "").cast(pa.int64())
+
+
+class LabelTyping:
+    """What the label columns have held so far. It outlives a restart of the scan."""
+
+    def __init__(self) -> None:
+        self._seen = _Seen(0)
+        self._used: _Kind | None = None
+        self._comma_is_decimal = False
+        self._doubt: tuple[Locate, int, str, str] | None = None
+
+    @property
+    def is_fractional(self) -> bool:
+        return self._used is _Kind.FLOAT
+
+    def _kind(self) -> _Kind:
+        seen = self._seen
+        if seen in _NUMERIC | _Seen.NAN and seen != _Seen.NAN:
+            return _Kind.FLOAT if _Seen.DECIMAL in seen else _Kind.INTEGER
+        if seen in _Seen.BIT | _Seen.WORD:
+            return _Kind.BOOLEAN
+        return _Kind.NUMERALS if seen in _NUMERIC | _Seen.NAN | _Seen.NA else _Kind.TEXT
+
+    def convert(self, batch: SourceBatch, names: Iterable[str]) -> SourceBatch:
+        """Type the named dictionary columns. Raises `Retype` if earlier batches were mistyped."""
+        columns = {name: batch.columns[name] for name in names}
+        if not columns or not batch.rows:
+            return batch
+        for name, column in columns.items():
+            if _Seen.TEXT not in self._seen:
+                self._seen |= _classify(column.dictionary)
+                self._note_commas(column, name, batch.locate)
+        kind, used = self._kind(), self._used
+        if used not in (None, kind):
+            self._used = None
+            raise Retype
+        self._used = kind
+        typed = {name: _convert(column, kind) for name, column in columns.items()}
+        return replace(batch, columns=batch.columns | typed)
+
+    def _note_commas(self, column: Any, name: str, locate: Locate) -> None:
+        values = column.dictionary
+        doubtful = matches(values, grouped_or_decimal(","))
+        self._comma_is_decimal |= any_true(pc.and_not(pc.match_substring(values, ","), doubtful))
+        if self._doubt is None and any_true(doubtful):
+            row = first_true(doubtful.take(column.indices)) or 0
+            self._doubt = locate, row, name, column[row].as_py()
+
+    def finish(self) -> None:
+        if self._doubt and not self._comma_is_decimal and self._kind() is not _Kind.TEXT:
+            locate, row, name, value = self._doubt
+            cause = "the comma may be decimal or may group thousands"
+            raise cell_error(locate(row), name, ambiguous_number(value, cause))
+
+
+def _convert(column: Any, kind: _Kind) -> Any:
+    values = column.dictionary
+    if kind is _Kind.TEXT:
+        return column
+    if kind is _Kind.NUMERALS:
+        return recode(pc.replace_substring_regex(values, _ZERO_FRACTION, ""), column.indices)
+    if kind is _Kind.BOOLEAN:
+        return matches(values, _TRUE).take(column.indices)
+    values = null_where(matches(values, "^(?i:nan)$"), values)
+    return (_integers if kind is _Kind.INTEGER else _floats)(values).take(column.indices)
