@@ -1,0 +1,1 @@
+"""Benchmarks: `pytest benches` checks the goals, `python -m benches` sweeps every function."""
