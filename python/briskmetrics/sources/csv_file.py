@@ -1,14 +1,14 @@
 """Read CSV and TSV files as people save them."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
 from .ahead import run_ahead
 from .arrow import one_chunk, pa
 from .batch import Role, Roles, SourceBatch, SourceError
-from .csv_header import Header, find_header, fold
+from .csv_header import find_header, fold
 from .csv_rows import BlockParser
 from .names import find_columns
 from .text_blocks import Block, locate_in_block, read_blocks, read_head
@@ -16,19 +16,16 @@ from .text_cells import clean_cells, parsing_threads
 from .text_numbers import NumberReader
 
 
-def _header(path: str, wanted: Iterable[str]) -> Header:
-    return find_header(read_head(path), wanted, path)
-
-
 def column_names(path: str) -> list[str]:
-    return [name for name in _header(path, ()).names if name]
+    return [name for name in find_header(read_head(path), (), path).names if name]
 
 
 def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
     """Numbers come as floats, and the other columns as text."""
-    header = _header(path, roles)
+    head = read_head(path)
+    header = find_header(head, roles, path)
     positions = find_columns(roles, header.names, path, fold)
-    parser = BlockParser(path, header)
+    parser = BlockParser(path, header, head)
     numbers = NumberReader(point_may_group=header.syntax.separator == b";")
     blocks = functools.partial(read_blocks, path, header.syntax.last_row_end, header.end)
 

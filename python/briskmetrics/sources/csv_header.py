@@ -47,7 +47,7 @@ def find_header(head: bytes, wanted: Iterable[str], path: str) -> Header:
 
 
 def _used_width(names: list[str]) -> int:
-    return max(position for position, name in enumerate(names, 1) if name)
+    return max((position for position, name in enumerate(names, 1) if name), default=0)
 
 
 def _candidates(

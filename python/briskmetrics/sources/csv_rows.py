@@ -16,8 +16,9 @@ _TOTAL = re.compile(rb"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 class BlockParser:
-    def __init__(self, path: str, header: Header) -> None:
+    def __init__(self, path: str, header: Header, head: bytes) -> None:
         self._path, self._header, self._syntax = path, header, header.syntax
+        self._first_rows = head[header.end :]
         mark = re.escape(self._syntax.separator)
         self._blank_or_comment = re.compile(rb'\n(?:#|(?:[ \t%s]|"")++\n)' % mark)
 
@@ -107,15 +108,20 @@ class BlockParser:
     def _refuse_totals(self, block: Block) -> None:
         """A spreadsheet's closing row of sums would otherwise be scored as one more sample."""
         data = block.data.rstrip(b' \t\n"' + self._syntax.separator)
-        start = data.rfind(b"\n") + 1
-        first, *others = (c.strip(b' "') for c in data[start:].split(self._syntax.separator))
+        last_row = data.rpartition(b"\n")[2]
+        first, *others = (cell.strip(b' "') for cell in last_row.split(self._syntax.separator))
         if (
             _TOTAL.fullmatch(first)
             and all(re.fullmatch(rb"[-+0-9.,eE ]*", cell) for cell in others)
-            and first not in data[:start]
+            and not self._is_a_class(first, data)
         ):
             line = block.first_line + data.count(b"\n")
             raise SourceError(
                 f"{self._path}, line {line}: the last row starts with {quoted(decode(first))} and "
                 "looks like a row of totals; delete it, or move it up if it is data"
             )
+
+    def _is_a_class(self, word: bytes, last_rows: bytes) -> bool:
+        """Whether the word that starts the last row also starts another."""
+        starts = re.compile(rb'^"?%s' % re.escape(word), re.MULTILINE)
+        return any(len(starts.findall(rows)) > 1 for rows in (self._first_rows, last_rows))

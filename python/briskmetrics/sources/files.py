@@ -14,6 +14,7 @@ import numpy as np
 
 from .arrow import from_numpy, from_strings, is_text, pa
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error
+from .names import MissingColumn
 from .paths import DataFile
 from .streams import coalesce
 from .text_blocks import read_head
@@ -28,10 +29,18 @@ _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("|\}|$)')
 _READ_ERRORS = (pa.ArrowException, OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
 
 
+def _with_partitions(names: list[str], file: DataFile) -> list[str]:
+    return list(dict.fromkeys([*names, *file.partitions]))
+
+
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def _naming(file: DataFile) -> Iterator[None]:
+    path = file.path
     try:
         yield
+    except MissingColumn as error:
+        name, present, _ = error.args
+        raise MissingColumn(name, _with_partitions(present, file), path) from None
     except (SourceError, FileNotFoundError, PermissionError):
         raise
     except _READ_ERRORS as error:
@@ -67,9 +76,8 @@ def _reader(name: str) -> ModuleType:
 
 
 def file_column_names(file: DataFile) -> list[str]:
-    with _naming(file.path):
-        names = _reader(_format(file.path)).column_names(file.path)
-    return list(dict.fromkeys([*names, *file.partitions]))
+    with _naming(file):
+        return _with_partitions(_reader(_format(file.path)).column_names(file.path), file)
 
 
 def _partition_column(value: str | None, role: Role, name: str, path: str, rows: int) -> Any:
@@ -117,7 +125,7 @@ def read_files(
         total, done = sum(file.size for file in files), 0
         first_text: dict[str, bool] = {}
         for file in files:
-            with _naming(file.path):
+            with _naming(file):
                 for batch in _read_file(file, roles, labels):
                     _check_same_types(batch, roles, first_text)
                     yield replace(

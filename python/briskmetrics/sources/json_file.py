@@ -13,7 +13,7 @@ import pyarrow.json
 from .ahead import run_ahead
 from .arrow import from_numpy, from_strings, is_list, one_chunk, own_buffer, pa
 from .batch import Locate, Role, Roles, SourceBatch, SourceError, cell_error, quoted
-from .names import missing_column
+from .names import MissingColumn
 from .text_blocks import Block, decode, locate_in_block, read_blocks
 from .text_cells import clean_cells, parsing_threads
 from .text_numbers import NumberReader
@@ -60,7 +60,7 @@ def _check_present(path: str, wanted: Iterable[str]) -> None:
             keys = {json.dumps(name, ensure_ascii=escape).encode() for escape in (True, False)}
             with closing(read_blocks(path)) as blocks:
                 if not any(key in block.data for block in blocks for key in keys):
-                    raise missing_column(name, present, path)
+                    raise MissingColumn(name, present, path)
 
 
 def _likely_type(values: list[Any], role: Role) -> Any:

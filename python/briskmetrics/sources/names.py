@@ -7,12 +7,16 @@ from .batch import SourceError, quoted
 _MOST_LISTED = 50
 
 
-def missing_column(name: str, present: Iterable[str], where: str) -> SourceError:
-    names = list(present)
-    listed = ", ".join(quoted(other) for other in names[:_MOST_LISTED]) or "none"
-    if len(names) > _MOST_LISTED:
-        listed += f" and {len(names) - _MOST_LISTED} more"
-    return SourceError(f"{where} has no column {name!r}; its columns are {listed}")
+class MissingColumn(SourceError):
+    def __init__(self, name: str, present: Sequence[str], where: str) -> None:
+        super().__init__(name, present, where)
+
+    def __str__(self) -> str:
+        name, present, where = self.args
+        listed = ", ".join(quoted(other) for other in present[:_MOST_LISTED]) or "none"
+        if len(present) > _MOST_LISTED:
+            listed += f" and {len(present) - _MOST_LISTED} more"
+        return f"{where} has no column {name!r}; its columns are {listed}"
 
 
 def find_columns(
@@ -24,7 +28,7 @@ def find_columns(
         matches = [i for i, other in enumerate(present) if other == name]
         matches = matches or [i for i, other in enumerate(present) if fold(other) == fold(name)]
         if not matches:
-            raise missing_column(name, present, where)
+            raise MissingColumn(name, present, where)
         if len(matches) > 1:
             raise SourceError(f"{where} has {len(matches)} columns named {name!r}; rename one")
         positions[name] = matches[0]

@@ -75,7 +75,7 @@ def _expand(entry: str) -> list[str]:
     if not found:
         raise FileNotFoundError(errno.ENOENT, "No file or folder matches", entry)
     # A wildcard must not reach what a folder would leave out, such as `_temporary`.
-    spelled_out = set(PurePath(entry).parts)
+    spelled_out = {"", *PurePath(entry).parts}
     return [
         path
         for match in found
