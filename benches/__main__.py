@@ -23,7 +23,7 @@ CONTAINER_LIBRARIES = {"pandas": "pandas", "polars": "Polars", "arrow": "pyarrow
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m benches", description=__doc__)
     add = parser.add_argument
-    add("--quick", action="store_true", help="stop at 1e6 rows and repeat less")
+    add("--quick", action="store_true", help="smaller inputs and fewer repeats")
     add("--filter", default="", metavar="REGEX", help="functions to run, such as 'auc|f1'")
     add("--variant", default="", metavar="REGEX", help="inputs to run, such as 'base|float32'")
     add("--rows", type=float, nargs="+", metavar="N", help="sizes to run, such as 1e2 1e6")
@@ -50,14 +50,23 @@ def run(cells, budget, limit):
         if sys.stderr.isatty():
             print(f"\r\033[K{done}/{len(cells)} {cell}", end="", file=sys.stderr)
         earlier = history[cell.title]
-        result = measure(cell, budget, skip=too_slow(earlier, cell.spec.rows, limit))
-        # The command line runs in another process, out of set_num_threads' reach.
-        if cell.variant == "base" and cell.case.function != "command-line":
+        # Start-up noise hides a command's growth, and set_num_threads does not reach it.
+        in_process = cell.case.function != "command-line"
+        skip = too_slow(earlier, cell.spec.rows, limit) if in_process else ()
+        result = measure(cell, budget, skip=skip)
+        if cell.variant == "base" and in_process:
             result.one_thread = time_on_one_thread(cell, budget)
         earlier.append(result)
         yield result
     if sys.stderr.isatty():
         print("\r\033[K", end="", file=sys.stderr)
+
+
+def is_quick(cell):
+    on_columns = not cell.spec.is_matrix and cell.spec.kind != "queries"
+    if cell.case.function == "command-line":
+        return cell.spec.rows == MILLION
+    return cell.spec.rows <= (MILLION if cell.variant == "base" and on_columns else 10_000)
 
 
 def is_wrong(result):
@@ -69,13 +78,13 @@ def main():
     options = parse_arguments()
     require_a_case_for_every_metric()
     warnings.simplefilter("ignore")  # many classes in few rows leave some undefined
-    sizes = [rows for rows in SIZES if rows <= MILLION or not options.quick]
     chosen = [
         cell
-        for cell in sweep(options.rows or sizes)
+        for cell in sweep(options.rows or SIZES)
         if re.search(options.filter, cell.name)
         and re.search(options.variant, cell.variant)
         and installed(CONTAINER_LIBRARIES.get(cell.spec.container))
+        and (is_quick(cell) or not options.quick)
     ]
     cells = [cell for cell in chosen if not cell.too_large]
     if not cells:
@@ -91,7 +100,8 @@ def main():
         "omissions": report.omissions(results, [cell for cell in chosen if cell.too_large]),
     }
     if options.write or not (options.filter or options.variant or options.rows):
-        sections["memory"] = report.memory_table(MEMORY_CASES, max(sizes))
+        scope = (MEMORY_CASES[:1], MILLION) if options.quick else (MEMORY_CASES, SIZES[-1])
+        sections["memory"] = report.memory_table(*scope)
         sections["import"] = report.import_table()
     sections["summary"] = f"{provenance(command)}\n\n{verdict_table(judge(results))}"
     print(report.worst_first(results), *sections.values(), sep="\n\n")

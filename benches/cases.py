@@ -54,10 +54,12 @@ def distance_from_corner(answer):
     return np.hypot(fp / (fp + tn), fn / (tp + fn))
 
 
-def by_threshold(columns):
-    # rapidstats returns thresholds in no fixed order.
-    order = np.argsort(columns[-1])
-    return [column[order] for column in columns]
+def as_columns(columns):
+    # rapidstats returns one long frame. It is taken apart here, off the clock.
+    if not hasattr(columns, "partition_by"):
+        return columns
+    parts = columns.partition_by("metric")
+    return [*(part["value"].to_numpy() for part in parts), parts[0]["threshold"].to_numpy()]
 
 
 def inner_points(curve):
@@ -101,14 +103,14 @@ METRICS = [
     ),
     Case("roc_curve every point", SCORES, {"drop_intermediate": False}),
     Case("det_curve", SCORES, comparable=inner_points),
-    Case("confusion_matrix_at_thresholds", SCORES, comparable=by_threshold),
+    Case("confusion_matrix_at_thresholds", SCORES, comparable=as_columns),
     Case("best_threshold", SCORES, comparable=distance_from_corner),
     # scikit-learn calls the metric once for each distinct score.
     Case(
         "metric_at_thresholds",
         Spec("scores", scores="rounded"),
         max_rows=300_000,
-        comparable=by_threshold,
+        comparable=as_columns,
     ),
     Case("group_auc_score", Spec("grouped scores")),
     Case("qwk_thresholds", Spec("rating scores", classes=5)),
@@ -127,7 +129,7 @@ METRICS = [
     *cases(VALUES, "median_absolute_error, d2_absolute_error_score, d2_pinball_score"),
     Case("mean_squared_error multioutput", Spec("outputs", classes=10)),
     *cases(CLASS_SCORES, "log_loss multiclass, top_k_accuracy_score"),
-    Case("roc_auc_score ovr", CLASS_SCORES, {"multi_class": "ovr"}),
+    Case("roc_auc_score ovr", CLASS_SCORES, {"multi_class": "ovr"}, max_rows=300_000),
     Case("f1_score multilabel", MULTILABEL, MACRO),
     Case("accuracy_score multilabel", MULTILABEL),
     *cases(MULTILABEL_SCORES, "multilabel_log_loss, coverage_error"),
@@ -179,7 +181,7 @@ AXES = [
     ("classes", (2, 100, 10_000), ("f1_score macro",)),
     ("classes", (100,), ("confusion_matrix multiclass", *MATRIX_CASES)),
     ("scores", tuple(DISTRIBUTIONS)[1:], ("roc_auc_score",)),
-    ("scores", ("rounded", "rare positives"), ("average_precision_score",)),
+    ("scores", ("rounded",), ("average_precision_score",)),
     ("scores", ("saturated",), ("log_loss",)),
 ]
 VARIANT_WORDS = {

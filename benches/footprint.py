@@ -1,7 +1,6 @@
 """Memory and import time, each measured in a fresh process. Memory figures need Linux."""
 
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from .libraries import pa, pq
 from .timing import binders
 from .workflows import run_python
 
-ROOT = Path(__file__).resolve().parent.parent
 CAN_MEASURE_MEMORY = sys.platform == "linux"
 ONE_PASS_CASES = ("f1_score", "f1_score macro", "log_loss", "mean_squared_error", "r2_score")
 ROW_GROUP = 1_000_000
@@ -24,7 +22,7 @@ import importlib, json, sys, time, numpy
 before, start = set(sys.modules), time.perf_counter()
 importlib.import_module(sys.argv[1])
 seconds = time.perf_counter() - start
-loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
+loaded = {name.partition(".")[0] for name in set(sys.modules) - before if name[0] != "_"}
 own = {"numpy", sys.argv[1].partition(".")[0]}
 print(json.dumps([seconds, sorted(loaded - own - sys.stdlib_module_names)]))
 """
@@ -43,15 +41,15 @@ print(json.dumps({"peak": peak, "seconds": seconds, "values": [report[m] for m i
 """
 
 
-def import_cost(module, repeats=3):
+def import_cost(module, repeats=4):
     """Best seconds to import a module once NumPy is in, and the other packages it loads."""
     return min(run_python("-c", IMPORT, module) for _ in range(repeats))
 
 
 def extra_bytes_per_row(name, rows, contender):
     # Without this, glibc keeps freed blocks and the call reuses them unseen.
-    environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"}
-    return run_python("-m", __spec__.name, name, rows, contender, cwd=ROOT, env=environment) / rows
+    variables = {"MALLOC_MMAP_THRESHOLD_": "65536"}
+    return run_python("-m", __spec__.name, name, rows, contender, **variables) / rows
 
 
 def peak_resident_bytes():

@@ -91,11 +91,7 @@ def bind_rapidstats(case, data):
     def confusion(read, beta=1.0):
         return lambda y, p, *weight: read(vars(rapid.confusion_matrix(y, p, beta, *weight)))
 
-    def at_thresholds(y, p, metrics):
-        long = rapid.confusion_matrix_at_thresholds(y, p, metrics=metrics)
-        values = long["value"].to_numpy().reshape(len(metrics), -1)
-        return *values, long["threshold"].to_numpy()[: values.shape[1]]
-
+    at_thresholds = rapid.confusion_matrix_at_thresholds
     function = {
         "roc_auc_score": rapid.roc_auc,
         "average_precision_score": rapid.average_precision,
@@ -153,12 +149,12 @@ def mean_over_queries(data, expression):
     return on_each_engine(lambda: plan)
 
 
+# query_mcc is left out: in 0.13 it is wrong at a million rows, unlike query_confusion_matrix.
 POLARS_DS = {
     "roc_auc_score": "query_roc_auc",
     "log_loss": "query_log_loss",
     "log_loss multiclass": "query_cat_cross_entropy",
     "brier_score_loss": "query_l2",
-    "matthews_corrcoef": "query_mcc",
     "mean_squared_error": "query_l2",
     "mean_absolute_error": "query_l1",
     "max_error": "query_l_inf",

@@ -170,5 +170,7 @@ def draw_chart(path, results):
         axes.set_title(title, loc="left", fontweight="bold", fontsize=11)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-    figure.suptitle(f"Time to score {rows:,} rows (shorter is better)\n{hardware()}", fontsize=11)
+    heading = f"Time to score {rows:,} rows, and in brackets as a multiple of ours"
+    figure.suptitle(f"{heading}\n{hardware()}", fontsize=11)
+    figure.get_layout_engine().set(h_pad=0.1)
     figure.savefig(path)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import briskmetrics as bm
 
-from .footprint import ROOT
 from .libraries import MODULES, NOT_INSTALLED, OURS, installed
+from .workflows import ROOT
 
 DOCS = ROOT / "docs"
 

@@ -150,6 +150,7 @@ def logs(tmp_path_factory):
     ids=["counts-and-sums", "roc_auc"],
 )
 def test_parquet_1e8(logs, metrics, megabytes, growing, growth, verdicts):
+    footprint.evaluate_log(logs[0][0], metrics)  # caches bytecode, whose compiling takes memory
     small, large = runs = [footprint.evaluate_log(path, metrics) for path, _ in logs]
     for run, (_, expected) in zip(runs, logs, strict=True):
         assert run["values"] == pytest.approx([expected[name] for name in metrics], rel=1e-9)

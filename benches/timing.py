@@ -15,7 +15,7 @@ from .data import Data
 from .libraries import NOT_INSTALLED, OURS, YARDSTICKS, installed
 
 MIN_SAMPLES = 5
-PATIENCE_SECONDS = 0.5  # after this long, fewer than MIN_SAMPLES will do
+PATIENCE_SECONDS = 0.25  # after this long, fewer than MIN_SAMPLES will do
 SAMPLE_SECONDS = 2e-4  # quicker calls are looped, so that the clock does not count
 FLOAT32_TOLERANCE = 1e-3  # peers add float32 inputs up in float32
 DISAGREES, SKIPPED = "disagrees", "skipped as too slow"

@@ -4,23 +4,28 @@ Each maps contenders' names to binders that take the data and return a call.
 """
 
 import json
+import os
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from statistics import NormalDist
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import briskmetrics as bm
 
 from . import tuned
-from .data import K
+from .data import Data, K, Spec
 from .libraries import ARGSORT, ONE_CALL, OURS, SKLEARN, LazyModule, arrow_csv, pb, pds, pl, pq, sk
 from .peers import on_each_engine
 
 duckdb = LazyModule("duckdb")
 rapidstats = LazyModule("rapidstats")
 
+ROOT = Path(__file__).resolve().parent.parent
+BYTECODE = TemporaryDirectory()
 BATCH_ROWS = 10_000
 AUC_REPLICATES, F1_REPLICATES = 1_000, 10_000
 
@@ -63,10 +68,10 @@ WINDOW_AUC = """
 
 
 def on_file(suffix, functions):
-    return {
-        name: lambda data, function=function: partial(function, data.file(suffix))
-        for name, function in functions.items()
-    }
+    def bind(function, data):
+        return partial(warmed_up(function, suffix), data.file(suffix))
+
+    return {name: partial(bind, function) for name, function in functions.items()}
 
 
 def file_auc(suffix):
@@ -89,10 +94,20 @@ def file_auc(suffix):
     }
 
 
-def run_python(*arguments, **options):
-    """Run a fresh interpreter and return the JSON that it prints."""
+def run_python(*arguments, **variables):
+    """Run a fresh interpreter with these environment variables; return the JSON that it prints."""
+    # Bytecode is cached, or start-up times would be the compiler's.
+    variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": BYTECODE.name}
     command = [sys.executable, *map(str, arguments)]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout)
+    return json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | variables))
+
+
+@cache
+def warmed_up(command, suffix):
+    """The command, after a run on a tiny file has paid for imports and bytecode."""
+    tiny = Data(Spec("scores", 100))
+    command(tiny.file(suffix))
+    return command
 
 
 def command_line(suffix):
