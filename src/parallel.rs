@@ -1,0 +1,158 @@
+//! Threads. Results come back in task order, so they never depend on the thread count.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use crate::fault::{Fault, Result};
+
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+pub fn set_threads(count: usize) {
+    THREADS.store(count, Ordering::Relaxed);
+}
+
+pub fn threads() -> usize {
+    if THREADS.load(Ordering::Relaxed) == 0 {
+        let from_environment = ["BRISKMETRICS_NUM_THREADS", "OMP_NUM_THREADS"]
+            .iter()
+            .filter_map(|name| std::env::var(name).ok())
+            // OpenMP takes one count per nesting level.
+            .filter_map(|text| text.split(',').next()?.trim().parse().ok())
+            .find(|&count| count > 0);
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        set_threads(from_environment.unwrap_or_else(cores));
+    }
+    THREADS.load(Ordering::Relaxed).min(1024)
+}
+
+struct Pool {
+    process: u32,
+    workers: ThreadPool,
+}
+
+/// A forked child inherits the pool without its threads, and could inherit a lock while held.
+/// So the pool sits behind a plain pointer, and one that no longer fits is leaked.
+fn pool(helpers: usize) -> Option<&'static ThreadPool> {
+    static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
+    let process = std::process::id();
+    // SAFETY: the pointer is null or comes from `Box::leak` below, and is never freed.
+    let current = unsafe { POOL.load(Ordering::Acquire).as_ref() };
+    if let Some(pool) = current
+        && pool.process == process
+        && pool.workers.current_num_threads() >= helpers
+    {
+        return Some(&pool.workers);
+    }
+    let builder = ThreadPoolBuilder::new().thread_name(|i| format!("briskmetrics-{i}"));
+    let workers = builder.num_threads(helpers).build().ok()?;
+    let pool: &Pool = Box::leak(Box::new(Pool { process, workers }));
+    POOL.store(std::ptr::from_ref(pool).cast_mut(), Ordering::Release);
+    Some(&pool.workers)
+}
+
+static INTERRUPTED: OnceLock<fn() -> bool> = OnceLock::new();
+
+/// Registers the question that a calling thread asks ten times a second during long work.
+pub fn on_checkpoint(interrupted: fn() -> bool) {
+    INTERRUPTED.get_or_init(|| interrupted);
+}
+
+pub fn checkpoint() -> Result<()> {
+    thread_local!(static ASKED: Cell<Instant> = Cell::new(Instant::now()));
+    let is_caller = rayon_core::current_thread_index().is_none();
+    if is_caller && ASKED.get().elapsed() > Duration::from_millis(100) {
+        ASKED.set(Instant::now());
+        if INTERRUPTED.get().is_some_and(|interrupted| interrupted()) {
+            return Err(Fault::Interrupted);
+        }
+    }
+    Ok(())
+}
+
+/// Runs `work` on each task, and returns the results or the fault of the earliest task.
+/// Each thread has one `S` to reuse between its tasks.
+pub fn map<T: Send, S: Default, R: Send>(
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T, &mut S) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let count = tasks.len();
+    if count <= 1 {
+        return tasks.map(|task| work(task, &mut S::default())).collect();
+    }
+    let queue = Mutex::new(Some(tasks.enumerate()));
+    let finished = Mutex::new(Vec::with_capacity(count));
+    let next = || queue.lock().ok()?.as_mut()?.next();
+    on_threads(count, &|| {
+        let mut state = S::default();
+        let mut mine = Vec::new();
+        while let Some((index, task)) = next() {
+            let result = checkpoint().and_then(|()| work(task, &mut state));
+            if result.is_err() {
+                *queue.lock().expect("no panic under this lock") = None;
+            }
+            mine.push((index, result));
+        }
+        let mut finished = finished.lock().expect("no panic under this lock");
+        finished.append(&mut mine);
+    });
+    let mut finished = finished.into_inner().expect("no panic under this lock");
+    finished.sort_by_key(|(index, _)| *index);
+    finished.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The caller works too, so that it is not idle while the helpers wake.
+fn on_threads(at_most: usize, job: &(dyn Fn() + Sync)) {
+    let helpers = threads().min(at_most) - 1;
+    match (helpers > 0).then(|| pool(threads() - 1)).flatten() {
+        None => job(),
+        Some(pool) => pool.in_place_scope(|scope| {
+            (0..helpers).for_each(|_| scope.spawn(|_| job()));
+            job();
+        }),
+    }
+}
+
+/// `rows` cut into consecutive ranges of at most `size`.
+pub fn split(rows: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let end = rows.end;
+    let size = size.max(1);
+    rows.step_by(size).map(move |start| start..end.min(start.saturating_add(size)))
+}
+
+/// Tasks for a scan in which a row costs `row_cost` simple steps and each task fills its own
+/// table of `cells`. They depend on the input alone, which keeps float sums reproducible.
+pub fn tasks(
+    rows: usize,
+    row_cost: usize,
+    cells: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let worth_a_thread = (1usize << 16).div_ceil(row_cost.max(1));
+    let worth_a_table = cells.saturating_mul(16) / row_cost.max(1);
+    let count = (rows / worth_a_thread.max(worth_a_table).max(rows / 512)).max(1);
+    split(0..rows, rows.div_ceil(count))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_keep_task_order() {
+        let squares = map(0..1000usize, |i, (): &mut ()| Ok(i * i)).unwrap();
+        assert!(squares.iter().enumerate().all(|(i, &s)| s == i * i));
+    }
+
+    #[test]
+    fn the_earliest_fault_wins() {
+        let fail_from_7 = |bytes, (): &mut ()| match bytes {
+            0..7 => Ok(()),
+            _ => Err(Fault::TooLarge { bytes }),
+        };
+        assert_eq!(map(0..99, fail_from_7), Err(Fault::TooLarge { bytes: 7 }));
+    }
+}

@@ -1,0 +1,175 @@
+//! Bindings of the per-row terms. Each returns reduced fields or, with `per_row`, `[row, term]`.
+
+use pyo3::prelude::*;
+
+use super::arrays::{Inputs, Lists, Object, Slots, array, fields};
+use super::calls::{run, unknown};
+use crate::fault::Argument::{Prediction, Truth};
+use crate::labels::Classes;
+use crate::summary::Domain;
+use crate::summary::sums::{self, Reduction};
+use crate::terms::class_scores::{ClassScores, ClassTerm};
+use crate::terms::label_ranking::{Gain, LabelRanking, RankingTerm};
+use crate::terms::pointwise::{Pointwise, Term};
+use crate::terms::retrieval::{ListTerm, Retrieval};
+
+fn finish<'py>(
+    py: Python<'py>,
+    terms: impl sums::Terms,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+    per_row: bool,
+) -> PyResult<Object<'py>> {
+    let work = terms.rows().saturating_mul(terms.row_cost());
+    if per_row {
+        return Ok(array(py, run(py, work, || sums::per_row(&terms))?));
+    }
+    let inputs = Inputs::default();
+    let rows = inputs.rows(&weights, &slots)?;
+    fields(py, run(py, work, || sums::reduce(&terms, &rows))?, &slots)
+}
+
+/// The positive label, and the only other label allowed if there is just one.
+pub type BinaryClasses = (i64, Option<i64>);
+
+pub fn classes((positive, negative): BinaryClasses) -> Classes {
+    Classes { positive, negative }
+}
+
+/// Pointwise terms, looked up once from their (name, parameter, reduction).
+#[pyclass(frozen, module = "briskmetrics._core")]
+pub struct Terms(Vec<(Term, Reduction)>);
+
+#[pymethods]
+impl Terms {
+    #[new]
+    fn new(terms: Vec<(String, f64, String)>) -> PyResult<Self> {
+        let look_up = |(name, parameter, reduction): &(String, f64, String)| {
+            let reduction = match reduction.as_str() {
+                "sum" => Reduction::Sum,
+                "max" => Reduction::Max,
+                "spread" => Reduction::Spread,
+                other => return Err(unknown(other)),
+            };
+            Ok((Term::named(name, *parameter).ok_or_else(|| unknown(name))?, reduction))
+        };
+        terms.iter().map(look_up).collect::<PyResult<_>>().map(Terms)
+    }
+
+    fn sums<'py>(
+        &self,
+        truth: Object<'py>,
+        prediction: Object<'py>,
+        binary: Option<BinaryClasses>,
+        weights: Option<Object<'py>>,
+        slots: Slots<'py>,
+        per_row: bool,
+    ) -> PyResult<Object<'py>> {
+        let (py, inputs) = (truth.py(), Inputs::default());
+        let (truth, prediction) = inputs.pair(&truth, &prediction)?;
+        finish(
+            py,
+            Pointwise::new(&truth, &prediction, binary.map(classes), &self.0)?,
+            weights,
+            slots,
+            per_row,
+        )
+    }
+}
+
+/// `columns` is the first label, and the score column of each label from there on.
+#[pyfunction]
+pub fn class_score_sums<'py>(
+    term: (String, f64),
+    truth: Object<'py>,
+    scores: Object<'py>,
+    columns: (i64, Vec<u32>),
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+) -> PyResult<Object<'py>> {
+    let term = match (term.0.as_str(), term.1) {
+        ("log_loss", epsilon) => ClassTerm::LogLoss { epsilon },
+        ("brier", _) => ClassTerm::Brier,
+        ("hinge", _) => ClassTerm::Hinge,
+        ("top_k", k) => ClassTerm::TopK(k as usize),
+        ("nothing", _) => ClassTerm::Nothing,
+        (other, _) => return Err(unknown(other)),
+    };
+    let (py, inputs) = (truth.py(), Inputs::default());
+    let (truth, scores) = &inputs.pair(&truth, &scores)?;
+    let terms = ClassScores { truth, scores, first_label: columns.0, columns: &columns.1, term };
+    finish(py, terms.checked()?, weights, slots, false)
+}
+
+#[pyfunction]
+pub fn label_ranking_sums<'py>(
+    term: &str,
+    truth: Lists<'py>,
+    scores: Object<'py>,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+) -> PyResult<Object<'py>> {
+    let term = match term {
+        "average_precision" => RankingTerm::AveragePrecision,
+        "coverage" => RankingTerm::Coverage,
+        "loss" => RankingTerm::Loss,
+        other => return Err(unknown(other)),
+    };
+    let (py, inputs) = (scores.py(), Inputs::default());
+    let scores = inputs.column(&scores, Prediction)?;
+    let truth = inputs.indicator(&truth, scores.width(), Truth)?;
+    finish(py, LabelRanking::new(&truth, &scores, term)?, weights, slots, false)
+}
+
+/// `term` is k, whether to normalise, and whether ties share their places.
+#[pyfunction]
+pub fn gain_sums<'py>(
+    term: (f64, bool, bool),
+    gains: Object<'py>,
+    scores: Object<'py>,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+) -> PyResult<Object<'py>> {
+    let (py, inputs) = (gains.py(), Inputs::default());
+    let (gains, scores) = inputs.pair(&gains, &scores)?;
+    finish(py, Gain::new(&gains, &scores, term.0 as usize, term.1, term.2)?, weights, slots, false)
+}
+
+/// `term` is a name and k.
+#[pyfunction]
+pub fn list_sums<'py>(
+    term: (String, f64),
+    truth: Lists<'py>,
+    ranked: Lists<'py>,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+    per_row: bool,
+) -> PyResult<Object<'py>> {
+    let (py, inputs) = (truth.0.py(), Inputs::default());
+    let (truth, ranked) = (inputs.lists(&truth, Truth)?, inputs.lists(&ranked, Prediction)?);
+    let named = ListTerm::named(&term.0).ok_or_else(|| unknown(&term.0))?;
+    finish(py, Retrieval::new(&truth, &ranked, named, term.1)?, weights, slots, per_row)
+}
+
+/// Raises a fault at the first value outside the domain.
+#[pyfunction]
+pub fn check_values(values: Object<'_>, domain: &str) -> PyResult<()> {
+    let domain = match domain {
+        "finite" => Domain::FINITE,
+        "non_negative" => Domain::NON_NEGATIVE,
+        "probability" => Domain::PROBABILITY,
+        other => return Err(unknown(other)),
+    };
+    let inputs = Inputs::default();
+    let column = inputs.column(&values, Truth)?;
+    run(values.py(), column.rows() * column.width(), || domain.check_all(&column))
+}
+
+/// The area, and the first rows at which x rises and falls.
+#[pyfunction]
+pub fn trapezoid(x: Object<'_>, y: Object<'_>) -> PyResult<(f64, Option<usize>, Option<usize>)> {
+    let (py, inputs) = (x.py(), Inputs::default());
+    let (x, y) = inputs.pair(&x, &y)?;
+    let found = run(py, x.rows(), || crate::trapezoid::trapezoids(&x, &y))?;
+    Ok((found.area.value(), found.first_turns[0], found.first_turns[1]))
+}

@@ -1,0 +1,142 @@
+//! Additive summaries of rows. Each has one entry per *slot*: all rows, a group or a replicate.
+
+pub mod counts;
+pub mod multilabel;
+pub mod sums;
+
+use std::ops::Range;
+
+use crate::column::{BLOCK, Block, Column};
+use crate::fault::{Result, both, require};
+use crate::labels::Window;
+
+/// What any scan may take besides its two inputs: a weight and a slot for each row.
+#[derive(Clone, Default)]
+pub struct Rows<'a> {
+    pub weights: Option<Column<'a>>,
+    /// Each row's slot, and how many slots there are.
+    pub slots: Option<(Column<'a>, usize)>,
+}
+
+pub struct RowBuffers {
+    weights: Block<f64>,
+    slots: Block<u32>,
+}
+
+impl Default for RowBuffers {
+    fn default() -> Self {
+        RowBuffers { weights: [0.0; BLOCK], slots: [0; BLOCK] }
+    }
+}
+
+/// The weights and slots of one block.
+#[derive(Clone, Copy)]
+pub struct RowBlock<'b> {
+    pub weights: Option<&'b [f64]>,
+    pub slots: Option<&'b [u32]>,
+}
+
+impl Rows<'_> {
+    pub fn slot_count(&self) -> usize {
+        self.slots.as_ref().map_or(1, |(_, count)| *count)
+    }
+
+    pub fn require_len(&self, rows: usize) -> Result<()> {
+        let slots = self.slots.as_ref().map(|(column, _)| column);
+        let mut columns = self.weights.iter().chain(slots);
+        require(columns.all(|column| column.rows() == rows && column.width() == 1))?;
+        require(rows > 0 && (1..=1 << 30).contains(&self.slot_count()))
+    }
+
+    #[inline]
+    pub fn read<'b>(
+        &'b self,
+        rows: Range<usize>,
+        buffers: &'b mut RowBuffers,
+    ) -> Result<RowBlock<'b>> {
+        let weights = self.weights.as_ref().map(|column| {
+            let weights = column.read(rows.clone(), 0, &mut buffers.weights);
+            Domain::FINITE.check(column, rows.start, 0, weights).map(|()| weights)
+        });
+        let slots = self.slots.as_ref().map(|(column, count)| {
+            let slots = Window::from_zero(*count).read(column, rows.clone(), &mut buffers.slots);
+            slots.map(|slots| &*slots)
+        });
+        let (weights, slots) = both(weights.transpose(), slots.transpose())?;
+        Ok(RowBlock { weights, slots })
+    }
+}
+
+/// The values that an input may take: a closed range, perhaps without zero.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Domain {
+    low: f64,
+    high: f64,
+    without_zero: bool,
+}
+
+impl Domain {
+    pub const FINITE: Domain = Domain::at_least(f64::MIN);
+    pub const NON_NEGATIVE: Domain = Domain::at_least(0.0);
+    pub const POSITIVE: Domain = Domain::above(0.0);
+    pub const PROBABILITY: Domain = Domain { high: 1.0, ..Domain::NON_NEGATIVE };
+    pub const NON_ZERO: Domain = Domain { without_zero: true, ..Domain::FINITE };
+
+    const fn at_least(low: f64) -> Self {
+        Domain { low, high: f64::MAX, without_zero: false }
+    }
+
+    pub const fn above(bound: f64) -> Self {
+        Domain::at_least(bound.next_up())
+    }
+
+    #[inline(always)]
+    pub fn holds(self, value: f64) -> bool {
+        if self == Domain::FINITE {
+            return value.abs() <= f64::MAX;
+        }
+        (value >= self.low) & (value <= self.high) & !(self.without_zero & (value == 0.0))
+    }
+
+    /// The place of the first value outside the domain.
+    #[inline]
+    pub fn first_outside(self, values: &[f64]) -> Option<usize> {
+        let outside =
+            vectorized!(values.iter().fold(0, |any, &x| any | (i64::from(self.holds(x)) - 1)));
+        (outside != 0).then(|| values.iter().position(|&x| !self.holds(x)).unwrap_or(0))
+    }
+
+    /// Checks `values`, which were read from column `index` starting at `first_row`.
+    #[inline]
+    pub fn check(
+        self,
+        column: &Column,
+        first_row: usize,
+        index: usize,
+        values: &[f64],
+    ) -> Result<()> {
+        self.first_outside(values).map_or(Ok(()), |at| Err(column.fault(first_row + at, index)))
+    }
+
+    /// Reads and checks whole rows of a matrix.
+    pub fn read_rows<'b>(
+        self,
+        matrix: &'b Column,
+        rows: Range<usize>,
+        buffer: &'b mut Vec<f64>,
+    ) -> Result<&'b [f64]> {
+        let values = matrix.read_rows(rows.clone(), buffer)?;
+        let fault = |at: usize| matrix.fault(rows.start + at / matrix.width(), at % matrix.width());
+        self.first_outside(values).map_or(Ok(values), |at| Err(fault(at)))
+    }
+
+    /// Checks a whole input that no kernel is about to read.
+    pub fn check_all(self, matrix: &Column) -> Result<()> {
+        let check = |rows, buffer: &mut Vec<f64>| {
+            crate::parallel::split(rows, 4096 / matrix.width().max(1))
+                .try_for_each(|rows| self.read_rows(matrix, rows, buffer).map(|_| ()))
+        };
+        crate::parallel::map(crate::parallel::tasks(matrix.rows(), matrix.width(), 0), check)
+            .map(|_| ())
+    }
+}

@@ -1,0 +1,75 @@
+//! The threshold that is best by some criterion. Of equally good ones, the highest.
+
+use super::{Mass, Sweep, Ties};
+use crate::column::BLOCK;
+use crate::fault::Result;
+use crate::math::unit_scale;
+
+#[derive(Clone, Copy)]
+pub enum Criterion {
+    TopLeft,
+    Youden,
+    F1,
+    Matthews,
+}
+
+#[derive(Clone)]
+pub struct Best {
+    criterion: Criterion,
+    merit: f64,
+    pub key: i64,
+    /// The weight predicted positive at `key`.
+    pub above: Mass,
+    pub total: Mass,
+}
+
+impl Best {
+    pub fn new(criterion: Criterion) -> Self {
+        Best {
+            criterion,
+            merit: f64::NEG_INFINITY,
+            key: 0,
+            above: Mass::default(),
+            total: Mass::default(),
+        }
+    }
+}
+
+impl Sweep for Best {
+    fn visit(&mut self, ties: &Ties) -> Result<()> {
+        // Merits are products of counts rather than rates, so that equal ones stay equal.
+        let scale = unit_scale(ties.total.positive + ties.total.negative);
+        let (p, n) = (ties.total.positive * scale, ties.total.negative * scale);
+        let mut merits = [f64::NEG_INFINITY; BLOCK];
+        macro_rules! rate {
+            (|$tp:ident, $fp:ident| $merit:expr) => {
+                vectorized!(for ((merit, tp), fp) in merits.iter_mut().zip(ties.tp).zip(ties.fp) {
+                    let ($tp, $fp) = (tp * scale, fp * scale);
+                    *merit = $merit;
+                })
+            };
+        }
+        match self.criterion {
+            Criterion::TopLeft => rate!(|tp, fp| -(fp * p).powi(2) - ((p - tp) * n).powi(2)),
+            Criterion::Youden => rate!(|tp, fp| tp * n - fp * p),
+            Criterion::F1 => rate!(|tp, fp| tp / (tp + fp + p)),
+            Criterion::Matthews => rate!(|tp, fp| {
+                let (covariance, spread) = (tp * n - fp * p, (tp + fp) * ((p - tp) + (n - fp)));
+                if spread > 0.0 { covariance * covariance.abs() / spread } else { 0.0 }
+            }),
+        }
+        for (i, &merit) in merits[..ties.keys.len()].iter().enumerate() {
+            if merit > self.merit {
+                let above = Mass { positive: ties.tp[i], negative: ties.fp[i] };
+                *self = Best { merit, key: ties.keys[i], above, total: ties.total, ..*self };
+            }
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, lower: Best) {
+        if lower.merit > self.merit {
+            *self = lower;
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Numbers computed for each row or query, which `summary::sums` then reduces.
+
+pub mod class_scores;
+pub mod item_lists;
+pub mod label_ranking;
+pub mod pointwise;
+pub mod retrieval;
+
+/// Rows of a matrix to read at a time, so that they stay in cache.
+fn rows_at_once(width: usize) -> usize {
+    (4096 / width.max(1)).max(1)
+}

@@ -1,0 +1,264 @@
+//! Terms of one true and one predicted number.
+
+use std::ops::Range;
+
+use crate::column::{BLOCK, Block, Column};
+use crate::fault::{Result, both, require};
+use crate::labels::Classes;
+use crate::math::{ROUNDER, ln_quotient, ln_ratio, pow};
+use crate::summary::Domain;
+use crate::summary::sums::{Reduction, Terms};
+
+/// Writes a block of values, and says whether every input was in its domain.
+type Fill = fn(&[f64], &[f64], f64, &mut [f64]) -> bool;
+
+#[derive(Clone, Copy)]
+pub struct Term {
+    truth: Domain,
+    prediction: Domain,
+    fill: Fill,
+    parameter: f64,
+}
+
+const FINITE: Domain = Domain::FINITE;
+const NON_NEGATIVE: Domain = Domain::NON_NEGATIVE;
+const POSITIVE: Domain = Domain::POSITIVE;
+const PROBABILITY: Domain = Domain::PROBABILITY;
+const ABOVE_MINUS_ONE: Domain = Domain::above(-1.0);
+
+impl Term {
+    /// The table of terms. In a binary problem the truth is 1 for the positive class, else 0.
+    pub fn named(name: &str, parameter: f64) -> Option<Term> {
+        macro_rules! term {
+            ($truth:expr, $prediction:expr, |$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
+                Term {
+                    truth: $truth,
+                    prediction: $prediction,
+                    parameter,
+                    fill: |truth, prediction, $parameter, out| {
+                        vectorized!({
+                            let mut valid = -1i64;
+                            for ((out, &t), &p) in out.iter_mut().zip(truth).zip(prediction) {
+                                valid &= -i64::from($truth.holds(t) & $prediction.holds(p));
+                                let ($t, $p) = (t, p);
+                                *out = $value;
+                            }
+                            valid != 0
+                        })
+                    },
+                }
+            };
+        }
+        Some(match name {
+            "truth" => term!(FINITE, FINITE, |t, _, _| t),
+            "prediction" => term!(FINITE, FINITE, |_, p, _| p),
+            "residual" => term!(FINITE, FINITE, |t, p, _| t - p),
+            "absolute" => term!(FINITE, FINITE, |t, p, _| (t - p).abs()),
+            "squared" => term!(FINITE, FINITE, |t, p, _| square(t - p)),
+            "squared_log" => term!(ABOVE_MINUS_ONE, ABOVE_MINUS_ONE, |t, p, _| {
+                // Scaled so that the largest floats stay in the logarithm's range.
+                square(ln_ratio((1.0 + t) / 16.0, (1.0 + p) / 16.0, (t - p) / 16.0))
+            }),
+            "percentage" => term!(Domain::NON_ZERO, FINITE, |t, p, _| (t - p) / t),
+            "absolute_percentage" => {
+                term!(FINITE, FINITE, |t, p, _| (t - p).abs() / larger(t.abs(), f64::EPSILON))
+            }
+            "pinball" => term!(FINITE, FINITE, |t, p, alpha| larger(
+                alpha * (t - p),
+                (1.0 - alpha) * (p - t)
+            )),
+            "tweedie" => match parameter {
+                0.0 => return Term::named("squared", 0.0),
+                1.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, _| {
+                    2.0 * (t * ln_quotient(if t > 0.0 { t } else { p }, p) - (t - p))
+                }),
+                2.0 => term!(POSITIVE, POSITIVE, |t, p, _| 2.0 * ((t - p) / p - ln_quotient(t, p))),
+                ..0.0 => term!(FINITE, POSITIVE, |t, p, power| tweedie(t, p, power)),
+                ..2.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
+                _ => term!(POSITIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
+            },
+            "negative" => term!(FINITE, FINITE, |t, _, _| 1.0 - t),
+            "probability" => term!(FINITE, PROBABILITY, |_, p, _| p),
+            "brier" => term!(FINITE, PROBABILITY, |t, p, _| square(t - p)),
+            "log_loss" => {
+                term!(FINITE, PROBABILITY, |t, p, epsilon| log_loss(t != 0.0, p, epsilon))
+            }
+            "surprise" => {
+                term!(FINITE, PROBABILITY, |t, p, epsilon| t * log_loss(true, p, epsilon))
+            }
+            "bin" => term!(FINITE, PROBABILITY, |_, p, bins| bin(p, bins)),
+            "hinge" => term!(FINITE, FINITE, |t, p, _| larger(1.0 - (2.0 * t - 1.0) * p, 0.0)),
+            "right_of_half" => term!(FINITE, FINITE, |t, p, _| f64::from((p > 0.5) == (t != 0.0))),
+            "right_of_zero" => term!(FINITE, FINITE, |t, p, _| f64::from((p > 0.0) == (t != 0.0))),
+            "improbable" => term!(FINITE, FINITE, |_, p, _| f64::from(!PROBABILITY.holds(p))),
+            _ => return None,
+        })
+    }
+}
+
+#[inline(always)]
+fn square(x: f64) -> f64 {
+    x * x
+}
+
+/// One instruction, where `f64::max` spends three on NaN.
+#[inline(always)]
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// The loss of giving probability `p` to an event, with `p` kept `epsilon` away from 0 and 1.
+#[inline(always)]
+pub fn log_loss(happened: bool, p: f64, epsilon: f64) -> f64 {
+    let p = -larger(-larger(p, epsilon), epsilon - 1.0);
+    let (given, shortfall) = if happened { (p, p - 1.0) } else { (1.0 - p, -p) };
+    -ln_ratio(given, 1.0, shortfall)
+}
+
+/// Which of `bins` equal parts of [0, 1] holds `p`. An edge belongs to the bin below it.
+#[inline(always)]
+fn bin(p: f64, bins: f64) -> f64 {
+    let nearest_edge = (p * bins + ROUNDER) - ROUNDER;
+    let above = (p > nearest_edge * (1.0 / bins)) & (nearest_edge < bins);
+    larger(if above { nearest_edge } else { nearest_edge - 1.0 }, 0.0)
+}
+
+#[inline(always)]
+fn tweedie(t: f64, p: f64, power: f64) -> f64 {
+    let (one, two) = (1.0 - power, 2.0 - power);
+    let of_truth = if t > 0.0 { pow(t, two) } else { 0.0 };
+    let deviance =
+        2.0 * (of_truth * (1.0 / (one * two)) + pow(p, one) * (p * (1.0 / two) - t * (1.0 / one)));
+    // Rounding must not leave a perfect prediction with a loss, or any with a gain.
+    if (t == p) | (deviance < 0.0) { 0.0 } else { deviance }
+}
+
+/// Every term of every column, column after column.
+pub struct Pointwise<'a> {
+    truth: &'a Column<'a>,
+    prediction: &'a Column<'a>,
+    classes: Option<Classes>,
+    terms: &'a [(Term, Reduction)],
+    reductions: Vec<Reduction>,
+}
+
+impl<'a> Pointwise<'a> {
+    pub fn new(
+        truth: &'a Column<'a>,
+        prediction: &'a Column<'a>,
+        classes: Option<Classes>,
+        terms: &'a [(Term, Reduction)],
+    ) -> Result<Self> {
+        require((truth.rows(), truth.width()) == (prediction.rows(), prediction.width()))?;
+        require(!terms.is_empty())?;
+        let count = crate::memory::table_len::<Block<f64>>(&[truth.width(), terms.len()])?;
+        let reductions = terms.iter().map(|term| term.1).cycle().take(count).collect();
+        Ok(Pointwise { truth, prediction, classes, terms, reductions })
+    }
+
+    #[inline]
+    fn fill_column(
+        &self,
+        rows: Range<usize>,
+        index: usize,
+        buffers: &mut Buffers,
+        out: &mut [Block<f64>],
+    ) -> Result<()> {
+        let [truth_buffer, prediction_buffer] = &mut buffers.0;
+        let prediction = self.prediction.read(rows.clone(), index, prediction_buffer);
+        let check_prediction =
+            |term: &Term| term.prediction.check(self.prediction, rows.start, index, prediction);
+        let truth = match self.classes {
+            None => self.truth.read(rows.clone(), index, truth_buffer),
+            Some(classes) => match classes.read(self.truth, rows.clone(), index, truth_buffer) {
+                Ok(flags) => flags,
+                Err(fault) => {
+                    return both(Err::<(), _>(fault), check_prediction(&self.terms[0].0))
+                        .map(|_| ());
+                }
+            },
+        };
+        for ((term, _), out) in self.terms.iter().zip(out) {
+            if !(term.fill)(truth, prediction, term.parameter, out) {
+                both(
+                    term.truth.check(self.truth, rows.start, index, truth),
+                    check_prediction(term),
+                )?;
+                return require(false);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct Buffers([Block<f64>; 2]);
+
+impl Default for Buffers {
+    fn default() -> Self {
+        Buffers([[0.0; BLOCK]; 2])
+    }
+}
+
+impl Terms for Pointwise<'_> {
+    type Buffers = Buffers;
+
+    fn rows(&self) -> usize {
+        self.truth.rows()
+    }
+
+    fn row_cost(&self) -> usize {
+        self.reductions.len()
+    }
+
+    fn reductions(&self) -> &[Reduction] {
+        &self.reductions
+    }
+
+    #[inline]
+    fn fill(
+        &self,
+        rows: Range<usize>,
+        buffers: &mut Buffers,
+        out: &mut [Block<f64>],
+    ) -> Result<()> {
+        let mut result = Ok(());
+        for (index, out) in out.chunks_mut(self.terms.len()).enumerate() {
+            result = both(result, self.fill_column(rows.clone(), index, buffers, out)).map(|_| ());
+        }
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fault::Argument::{Prediction, Truth};
+    use crate::summary::{Rows, sums};
+
+    fn reduce(name: &str, reduction: Reduction, t: &[f64], p: &[f64]) -> Result<Vec<f64>> {
+        let (t, p) = (Column::from_slice(t, 1, Truth), Column::from_slice(p, 1, Prediction));
+        let terms = [(Term::named(name, 0.0).unwrap(), reduction)];
+        sums::reduce(&Pointwise::new(&t, &p, None, &terms)?, &Rows::default())
+    }
+
+    #[test]
+    fn reduces_terms() {
+        let (t, p) = ([1.0, 2.0, 5.0], [2.0, 2.0, 2.0]);
+        assert_eq!(reduce("squared", Reduction::Sum, &t, &p), Ok(vec![3.0, 3.0, 10.0]));
+        assert_eq!(reduce("absolute", Reduction::Max, &t, &p), Ok(vec![3.0, 3.0, 3.0]));
+        assert_eq!(reduce("truth", Reduction::Spread, &t, &p), Ok(vec![3.0, 3.0, 1.0, 5.0, 17.0]));
+    }
+
+    #[test]
+    fn a_spread_moves_away_from_an_outlying_first_value() {
+        let mut t = vec![0.0; 1000];
+        t[0] = 1e6;
+        assert_eq!(reduce("truth", Reduction::Spread, &t, &t).unwrap()[2..4], [1000.0, 0.0]);
+    }
+
+    #[test]
+    fn names_the_first_bad_row_of_either_input() {
+        let fault = reduce("squared_log", Reduction::Sum, &[0.0, 0.0, f64::NAN], &[0.0, -1.0, 0.0]);
+        assert_eq!(fault, Err(Column::empty(1, Prediction).fault(1, 0)));
+    }
+}
