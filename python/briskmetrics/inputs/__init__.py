@@ -1,0 +1,1 @@
+"""Whatever users pass, turned into the few forms that the kernels read."""

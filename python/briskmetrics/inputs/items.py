@@ -1,0 +1,121 @@
+"""One list of items per query, as integer ids that both sides share."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import InputError, too_large
+from .forms import NUMERIC_DTYPES, Chunked, Coded, Numbers, Ragged, bounds_of, ragged_from
+from .labels import factorize, first_fraction
+from .loading import is_missing, load, unwrap
+from .numbers import check_values
+
+
+def item_lists(data: Any, name: str, *, ordered: bool) -> Numbers | Ragged:
+    """A matrix of integers, or lists of integers or of `Coded` items."""
+    data = unwrap(data, name)
+    if type(data) in (np.ndarray, Chunked) and data.ndim == 2:
+        if data.dtype.kind == "i" and data.dtype in NUMERIC_DTYPES and data.shape[1]:
+            return data
+        data = Ragged(np.asarray(data).reshape(-1), np.arange(len(data) + 1) * data.shape[1])
+    elif type(data) is not Ragged:
+        data = _from_rows(data if type(data) is list else np.asarray(data).tolist(), name, ordered)
+    elif data.width is not None and ordered:
+        raise TypeError(f"{name} must be in ranked order, which a sparse matrix does not have.")
+    return ragged_from(lambda: _ids(load(data.items, name), name), data.bounds)
+
+
+def _ids(items: Any, name: str) -> Numbers | Coded:
+    if items.ndim != 1:
+        raise InputError(f"Input {name} contains a list where an item belongs", name, 0)
+    if type(items) is Coded or items.dtype.kind in "bi":
+        return items
+    check_values(items, name)
+    if (row := first_fraction(items)) is not None:
+        raise InputError(f"Input {name} contains {items[row]}, which is no item id,", name, row)
+    if items.dtype.kind == "u" and (
+        items.dtype.itemsize < 8 or not len(items) or np.max(items) < 2**63
+    ):
+        return items
+    return _coded(items, name)
+
+
+def _coded(items: Any, name: str) -> Coded:
+    if type(items) is Coded:
+        return items
+    codes, names = factorize(items, name)
+    return Coded(codes, names.tolist())
+
+
+def _from_rows(rows: list[Any], name: str, ordered: bool) -> Ragged:
+    try:
+        flat = _core.flatten_lists(rows, ordered)
+    except _core.Fault as fault:
+        raise too_large(fault.args[2]) from None
+    if flat is not None:
+        ids, bounds, names = flat
+        return Ragged(Coded(ids, names) if names else ids, bounds)
+    if all(type(row) is np.ndarray and row.ndim == 1 and row.dtype.kind == "i" for row in rows):
+        return Ragged(np.concatenate(rows), bounds_of([len(row) for row in rows]))
+    items: list[Any] = []
+    lengths = []
+    for index, row in enumerate(rows):
+        if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
+            found = (
+                "a missing value"
+                if is_missing(row)
+                else f"the bare {type(row).__name__} {row!r:.40}"
+            )
+            raise InputError(
+                f"Input {name} contains {found} where a list of items belongs", name, index
+            )
+        if ordered and isinstance(row, Set):
+            raise InputError(
+                f"Input {name} contains a set, which has no ranked order,", name, index
+            )
+        before = len(items)
+        items.extend(row.tolist() if hasattr(row, "tolist") else row)
+        lengths.append(len(items) - before)
+    # NumPy would round a mix of negative and very large integers to floats.
+    if all(type(item) is int for item in items) and items and max(items) >= 2**63:
+        codes: dict[int, int] = {}
+        ids = np.array([codes.setdefault(item, len(codes)) for item in items])
+        return Ragged(Coded(ids, list(codes)), bounds_of(lengths))
+    return Ragged(items, bounds_of(lengths))
+
+
+def shared_ids(truth: Any, ranked: Any) -> list[tuple[Any, Any]]:
+    """Both sides as the kernel takes them: ids, and bounds unless the ids are a matrix."""
+    sides = [
+        (side.items, side.bounds) if type(side) is Ragged else (side, None)
+        for side in (truth, ranked)
+    ]
+    if not any(type(items) is Coded for items, _ in sides):
+        return sides
+    dictionary: dict[Any, int] = {}
+    kinds = []
+    for index, name in enumerate(("y_true", "y_pred")):
+        items, bounds = sides[index]
+        if bounds is None:
+            items, bounds = (
+                np.asarray(items).reshape(-1),
+                np.arange(len(items) + 1) * items.shape[1],
+            )
+        if len(items):
+            items = _coded(items, name)
+            is_text = isinstance(items.names[0], str | bytes)
+            kinds.append(
+                ("bytes" if isinstance(items.names[0], bytes) else "string")
+                if is_text
+                else "integer"
+            )
+            if len(set(kinds)) > 1:
+                problem = (
+                    f"y_true has {kinds[0]} ids but y_pred has {kinds[1]} ids, so none can match"
+                )
+                raise InputError(problem, name, Ragged(items, bounds).row_of(0))
+            items = items.renamed(dictionary)
+        sides[index] = (items.codes if type(items) is Coded else items, bounds)
+    return sides

@@ -1,0 +1,153 @@
+"""Columns of Arrow, pandas, Polars and SciPy, without a copy where their layout allows.
+
+Each function is reached only with an object of its library, which is therefore imported already.
+Nulls are refused here, since NumPy would turn them into NaN or into objects.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import InputError
+from .._types import Array
+from .forms import Coded, Ragged, bounds_of, joined, ragged_from, refuse_missing
+
+# Shorter string columns are quicker to factorize as a Python list than through their library.
+_SHORT = 500
+
+
+def _side_by_side(columns: list[Any]) -> Array:
+    return np.stack([np.asarray(column) for column in columns]).T
+
+
+def _arrow_numbers(chunk: Any, dtype: Any) -> Array:
+    # Not `to_numpy`, which imports pandas.
+    data, start, stop = chunk.buffers()[1], chunk.offset, chunk.offset + len(chunk)
+    if dtype is np.bool_:
+        bits = np.unpackbits(
+            np.frombuffer(data, np.uint8)[start // 8 : stop // 8 + 1], bitorder="little"
+        )
+        return bits[start % 8 :][: len(chunk)].view(dtype)
+    return np.frombuffer(data, dtype, stop)[start:]
+
+
+def _arrow_dtype(kind: Any) -> Any:
+    types = sys.modules["pyarrow"].types
+    for test, code in (
+        (types.is_floating, "f"),
+        (types.is_signed_integer, "i"),
+        (types.is_unsigned_integer, "u"),
+    ):
+        if test(kind):
+            return f"{code}{kind.bit_width // 8}"
+    return np.bool_ if types.is_boolean(kind) else None
+
+
+def from_arrow(column: Any, name: str) -> Any:
+    pa = sys.modules["pyarrow"]
+    if isinstance(column, pa.Table | pa.RecordBatch):
+        return _side_by_side([from_arrow(part, name) for part in column.columns])
+    if not len(column):
+        return np.empty(0)
+    if column.null_count:
+        refuse_missing(from_arrow(column.is_null(), name), name)
+    kind = column.type
+    chunks = [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
+    if dtype := _arrow_dtype(kind):
+        return joined([_arrow_numbers(chunk, dtype) for chunk in chunks])
+    if pa.types.is_decimal(kind):
+        return from_arrow(column.cast(pa.float64()), name)
+    if hasattr(kind, "value_field"):
+        return _arrow_lists(chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks), name)
+    if not pa.types.is_dictionary(kind):
+        return (
+            column.to_pylist()
+            if len(column) < _SHORT
+            else from_arrow(column.dictionary_encode(), name)
+        )
+    chunks = pa.chunked_array(chunks).unify_dictionaries().chunks if len(chunks) > 1 else chunks
+    names = chunks[0].dictionary.to_pylist()
+    if None in names or len(set(names)) < len(names):
+        return column.to_pylist()
+    return Coded(from_arrow(pa.chunked_array([chunk.indices for chunk in chunks]), name), names)
+
+
+def _arrow_lists(lists: Any, name: str) -> Ragged:
+    types = sys.modules["pyarrow"].types
+    if types.is_list(lists.type) or types.is_large_list(lists.type):
+        bounds = from_arrow(lists.offsets, name)
+        bounds = bounds - bounds[0] if bounds[0] else bounds
+        items = lists.values.slice(lists.offsets[0].as_py(), int(bounds[-1]))
+    else:
+        bounds, items = bounds_of(from_arrow(lists.value_lengths(), name)), lists.flatten()
+    return ragged_from(lambda: from_arrow(items, name), bounds)
+
+
+def from_pandas(column: Any, name: str) -> Any:
+    pd = sys.modules["pandas"]
+    if isinstance(column, pd.DataFrame):
+        values = column.to_numpy()
+        if values.dtype != object:
+            return values
+        return _side_by_side([from_pandas(part, name) for _, part in column.items()])
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype):
+        return column.values if isinstance(column, pd.Series) else np.asarray(column)
+    values = getattr(column, "array", column)
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        return from_arrow(values.__arrow_array__(), name)
+    refuse_missing(values.isna(), name)
+    if isinstance(dtype, pd.CategoricalDtype):
+        return Coded(values.codes, dtype.categories.tolist())
+    return np.asarray(values, getattr(dtype, "numpy_dtype", None))
+
+
+def from_polars(column: Any, name: str) -> Any:
+    pl = sys.modules["polars"]
+    if isinstance(column, pl.DataFrame):
+        return _side_by_side([from_polars(part, name) for part in column.get_columns()])
+    if column.null_count():
+        refuse_missing(column.is_null().to_numpy(), name)
+    kind = type(column.dtype)
+    if kind in (pl.List, pl.Array):
+        if kind is pl.Array:
+            lengths = np.full(len(column), column.dtype.size)
+        else:
+            lengths = column.list.len().to_numpy()
+        # Some versions explode an empty list into a null.
+        filled = column if lengths.all() else column.filter(lengths > 0)
+        return ragged_from(lambda: from_polars(filled.explode(), name), bounds_of(lengths))
+    if kind in (pl.String, pl.Categorical, pl.Enum):
+        if len(column) < _SHORT:
+            return column.to_list()
+        if kind is pl.String:
+            column = column.cast(pl.Enum(column.unique()))
+        codes, first_rows = _core.factorize_numbers(column.to_physical().to_numpy())
+        return Coded(codes, column.gather(first_rows).to_list())
+    if kind in (pl.Decimal, pl.Int128):
+        column = column.cast(pl.Float64 if kind is pl.Decimal else pl.Int64)
+    if kind in (pl.Date, pl.Datetime) or column.n_chunks() == 1:
+        return column.to_numpy()
+    return joined([chunk.to_numpy() for chunk in column.get_chunks()])
+
+
+def from_scipy(matrix: Any, name: str) -> Ragged:
+    if matrix.ndim != 2 or matrix.shape[1] < 2:
+        raise TypeError(
+            f"Sparse input is only supported when targets are of multilabel type, but {name} has shape {matrix.shape}."
+        )
+    matrix = matrix.tocsr()
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    indicator = Ragged(matrix.indices, matrix.indptr, matrix.shape[1])
+    if (others := matrix.data != 1).any():
+        at = int(others.argmax())
+        problem = (
+            f"Input {name} contains {matrix.data[at]}, where a multilabel indicator holds 0 or 1,"
+        )
+        raise InputError(problem, name, indicator.row_of(at), int(matrix.indices[at]))
+    return indicator

@@ -1,0 +1,122 @@
+"""Whether predicted probabilities come true as often as they claim."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._options import check_choice, check_integer
+from .._types import Array, ArrayLike
+from ..inputs.labels import GREATER, implied_positive, label_vector, scan_binary, shown
+from ..inputs.numbers import check_rows, check_values, sample_weights, vector, weightless
+from ..summaries.class_scores import ClassSums, Scoring, binned, read_class_scores
+from ..summaries.requests import summarise
+from ..summaries.sums import SUM
+from ..summaries.terms import Terms
+from ._arithmetic import plain
+from .probability import PROBABILITIES, positive_class, settled
+
+_MAX_BINS = 1 << 20
+# Each bin is an output with these fields.
+_, _WEIGHT, _POSITIVES, _PROBABILITY = range(4)
+
+
+def _not_binary(classes: list[Any], shape: tuple[int, ...], given: bool = False) -> str:
+    return f"Only binary classification is supported, with one probability per row. Provided labels {shown(classes)} and shape {shape}."
+
+
+_BINNED = Scoring(Terms("truth", "probability"), None, PROBABILITIES, _not_binary)
+
+
+def _bins(sums: ClassSums) -> Array:
+    """[field, bin], then slots if there are any."""
+    table = np.asarray(sums.fields[2:])
+    return table.reshape(-1, 4, *table.shape[1:]).swapaxes(0, 1)
+
+
+def expected_calibration_error(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    n_bins: int = 10,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+) -> float:
+    """The gap between mean probability and share of positives, averaged over bins by weight.
+
+    Bins are equal parts of [0, 1]; an edge belongs to the bin below it.
+
+    >>> expected_calibration_error([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
+    0.25
+    """
+    scoring = positive_class(_BINNED, pos_label)._replace(
+        bins=check_integer("n_bins", n_bins, 1, _MAX_BINS)
+    )
+    sums = settled(summarise(read_class_scores, scoring, y_true, y_proba, sample_weight), pos_label)
+    bins = _bins(sums)
+    return plain(abs(bins[_POSITIVES] - bins[_PROBABILITY]).sum(axis=0) / sums.weight)
+
+
+def curve_of(sums: ClassSums) -> tuple[Array, Array]:
+    """The calibration curve of sums without slots."""
+    bins = _bins(sums)
+    bins = bins[:, bins[_WEIGHT] != 0]
+    return bins[_POSITIVES] / bins[_WEIGHT], bins[_PROBABILITY] / bins[_WEIGHT]
+
+
+def calibration_curve(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    pos_label: Any = None,
+    n_bins: int = 5,
+    strategy: str = "uniform",
+    sample_weight: ArrayLike = None,
+) -> tuple[Array, Array]:
+    """The share of positives and the mean probability in each bin that has weight.
+
+    Bins have equal width with `strategy="uniform"`, or equal weight with "quantile".
+
+    >>> calibration_curve([0, 1, 1, 1], [0.25, 0.25, 0.75, 0.75], n_bins=2)
+    (array([0.5, 1. ]), array([0.25, 0.75]))
+    """
+    check_choice("strategy", strategy, ("uniform", "quantile"))
+    n_bins = check_integer("n_bins", n_bins, 1, _MAX_BINS)
+    scoring = positive_class(_BINNED, pos_label)._replace(names=("y_true", "y_prob"), bins=n_bins)
+    if strategy == "uniform":
+        sums = summarise(read_class_scores, scoring, y_true, y_prob, sample_weight)
+    else:
+        sums = _read_quantile_bins(y_true, y_prob, sample_weight, scoring)
+    if pos_label is None:
+        implied_positive(sums.classes)
+    return curve_of(settled(sums, pos_label))
+
+
+def _read_quantile_bins(
+    y_true: Any, y_prob: Any, sample_weight: Any, scoring: Scoring
+) -> ClassSums:
+    truth, scores = label_vector(y_true, "y_true"), vector(y_prob, "y_prob")
+    weights = None if sample_weight is None else sample_weights(sample_weight)
+    check_rows(scoring.names, truth, scores, weights)
+    check_values(scores, "y_prob", "probability")
+    lightest = 1.0
+    if weights is not None:
+        check_values(weights, "sample_weight", "non_negative")
+        if not np.any(weights):
+            raise weightless(weights)
+        lightest = np.min(weights, where=np.asarray(weights) > 0, initial=1)
+    values, _, above = _core.curve((None, scores, weights, None), "all", False)
+    # The value at each percentile's position, as if a weight counted repeated rows.
+    places = np.linspace(0, 1, scoring.bins + 1)[1:-1] * 100 / 100 * (above[-1] - lightest)
+    edges = values[:0:-1][
+        np.searchsorted(above[-1] - above[-2::-1], places, side="right").clip(max=len(values) - 2)
+    ]
+    kernel = binned(
+        scoring.binary, scores, weights, None, np.searchsorted(edges, scores), scoring.bins
+    )
+    fields, classes = scan_binary(
+        kernel, truth, 1 if scoring.pos_label is GREATER else scoring.pos_label
+    )
+    if fields is None:
+        raise ValueError(_not_binary(classes, scores.shape))
+    return ClassSums(fields, SUM * 4, classes, 1)

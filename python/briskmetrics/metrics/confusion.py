@@ -1,0 +1,232 @@
+"""Tables of true against predicted labels."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._errors import warn
+from .._options import bad_option, check_choice, check_flag, check_label, is_nan
+from .._types import Array, ArrayLike
+from ..inputs.labels import label_list, targets
+from ..summaries.counts import (
+    ACTUAL,
+    HITS,
+    PREDICTED,
+    TRUE_ROWS,
+    Counting,
+    LabelCounts,
+    read_counts,
+    row_counts,
+)
+from ..summaries.requests import summarise
+from ._arithmetic import anywhere, as_integers, choose, plain, ratio
+from .precision_recall import PER_LABEL, as_counted, binary_totals, by_row, chosen
+
+PAIRS = Counting(pairs=True)
+
+
+class ConfusionCounts(NamedTuple):
+    """True and false positives and negatives: ints, or floats if rows have weights."""
+
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+
+    @property
+    def tpr(self) -> float:
+        """The true-positive rate, or recall. NaN without positives."""
+        return self.tp / (self.tp + self.fn) if self.tp + self.fn else math.nan
+
+    @property
+    def fpr(self) -> float:
+        """The false-positive rate. NaN without negatives."""
+        return self.fp / (self.fp + self.tn) if self.fp + self.tn else math.nan
+
+
+def counts_from(
+    tp: float, fp: float, positives: float, negatives: float, weighted: bool
+) -> ConfusionCounts:
+    return ConfusionCounts(
+        *map(float if weighted else int, (tp, fp, positives - tp, negatives - fp))
+    )
+
+
+def confusion_counts(
+    y_true: ArrayLike, y_pred: ArrayLike, *, pos_label: Any = 1, sample_weight: ArrayLike = None
+) -> ConfusionCounts:
+    """The four counts of a binary problem, with the rates `tpr` and `fpr`.
+
+    >>> counts = confusion_counts([1, 1, 0, 0], [1, 0, 0, 0])
+    >>> counts, counts.tpr
+    (ConfusionCounts(tp=1, fp=0, fn=1, tn=2), 0.5)
+    """
+    check_label("pos_label", pos_label, optional=False)
+    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
+    _require_binary(counts, "confusion_counts")
+    tp, positives, predicted, _, _ = binary_totals(counts, pos_label)
+    return counts_from(
+        tp, predicted - tp, positives, counts.weight - positives, sample_weight is not None
+    )
+
+
+def _require_binary(counts: LabelCounts, function: str) -> None:
+    if counts.width or len(counts.labels) > 2:
+        kind = "multilabel-indicator" if counts.width else "multiclass"
+        raise ValueError(
+            f"{function} only supports binary classification problems, got targets of type: {kind}"
+        )
+
+
+def pairs_among(
+    counts: LabelCounts, labels: Any, absent: str = "At least one label specified must be in y_true"
+) -> LabelCounts:
+    """The counts for `labels`, if given. Rows with any other label are left out of the pairs."""
+    if labels is not None:
+        labels = label_list(labels)
+        if not labels:
+            raise ValueError("'labels' should contain at least one label.")
+        if (
+            not set(labels) & set(counts.labels)
+            or not (counts := counts.over(labels)).table[TRUE_ROWS].any()
+        ):
+            raise ValueError(absent)
+    warn_of_single_label(counts)
+    return counts
+
+
+def warn_of_single_label(counts: LabelCounts) -> None:
+    if len(counts.labels) == 1:
+        warn(
+            "A single label was found in 'y_true' and 'y_pred'. For the confusion matrix to have "
+            "the correct shape, use the 'labels' parameter to pass all known labels.",
+            UserWarning,
+        )
+
+
+def confusion_matrix(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+    normalize: str | None = None,
+) -> Array:
+    """Entry [i, j] counts the rows with true label i and predicted label j.
+
+    Labels are in sorted order, or in that of `labels`. `normalize` divides by the sums over
+    "true" labels (rows), "pred" labels (columns) or "all".
+
+    >>> confusion_matrix(["a", "b", "b"], ["a", "a", "b"])
+    array([[1, 0],
+           [1, 1]])
+    """
+    check_choice("normalize", normalize, ("true", "pred", "all", None))
+    matrix: Any = pairs_among(
+        summarise(read_counts, PAIRS, y_true, y_pred, sample_weight), labels
+    ).pairs
+    if normalize is not None:
+        axes = {"true": 1, "pred": 0, "all": (0, 1)}[normalize]
+        return ratio(matrix, matrix.sum(axis=axes, keepdims=True), 0.0)
+    whole = sample_weight is not None and np.asarray(sample_weight).dtype.kind in "biu"
+    return as_integers(matrix) if whole else matrix
+
+
+def multilabel_confusion_matrix(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike = None,
+    labels: ArrayLike = None,
+    samplewise: bool = False,
+) -> Array:
+    """One matrix [[tn, fp], [fn, tp]] for each label against the rest, or for each row.
+
+    >>> multilabel_confusion_matrix([[1, 0], [1, 1]], [[1, 1], [0, 1]])[0]
+    array([[0, 0],
+           [1, 1]])
+    """
+    check_flag("samplewise", samplewise)
+    y_true, y_pred = targets(y_true, "y_true"), targets(y_pred, "y_pred")
+    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
+    picked = chosen(counts, labels)
+    if not samplewise:
+        total, (hits, actual, predicted) = counts.weight, picked.table[[HITS, ACTUAL, PREDICTED]]
+    elif counts.width:
+        weights = 1 if sample_weight is None else np.asarray(sample_weight)
+        total = np.multiply(weights, len(picked.labels), dtype=np.float64)
+        hits, actual, predicted = np.multiply(
+            row_counts(y_true, y_pred, by_row(labels)), weights, dtype=np.float64
+        )
+    else:
+        raise ValueError(
+            "Samplewise metrics are not available outside of multilabel classification."
+        )
+    wrong = predicted - hits
+    cells = np.array([total - actual - wrong, wrong, actual - hits, hits])
+    return as_counted(cells.T.reshape(-1, 2, 2), counts, sample_weight)
+
+
+def _substitutes(value: Any) -> tuple[float, float]:
+    if not isinstance(value, dict):
+        if not (is_nan(value) or (np.isscalar(value) and value == 1)):
+            raise bad_option("replace_undefined_by", "1.0, numpy.nan or a dict", value)
+        return float(value), float(value)  # type: ignore[arg-type]
+    positive, negative = value.get("LR+"), value.get("LR-")
+    if (
+        isinstance(positive, int | float)
+        and isinstance(negative, int | float)
+        and not (positive < 1 or negative < 0 or negative > 1)
+    ):
+        return float(positive), float(negative)
+    raise ValueError(
+        "The dictionary passed as `replace_undefined_by` needs to be in the form {'LR+': a value "
+        f"from 1 to inf, 'LR-': a value from 0 to 1}}, where either may be NaN; got {value}."
+    )
+
+
+def class_likelihood_ratios(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+    replace_undefined_by: float | dict[str, float] = np.nan,
+) -> tuple[float, float]:
+    """By how much a positive and a negative prediction multiply the odds of being positive.
+
+    They are tpr / fpr and (1 - tpr) / (1 - fpr). `labels` is [negative, positive]. A ratio that
+    divides by zero warns and becomes `replace_undefined_by`: NaN, 1.0 or {"LR+": a, "LR-": b}.
+
+    >>> class_likelihood_ratios([1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 0, 0])
+    (4.0, 0.0)
+    """
+    substitutes = _substitutes(replace_undefined_by)
+    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
+    _require_binary(counts, "class_likelihood_ratios")
+    counts = pairs_among(counts, labels)
+    if len(counts.labels) != 2:
+        raise ValueError(
+            f"class_likelihood_ratios needs two labels, but has {counts.labels}. Pass labels=[negative, positive]."
+        )
+    (tn, negatives, *_), (tp, positives, *_) = counts.of_label(0), counts.of_label(1)
+    fp = negatives - tn
+    advice = "set to `np.nan`. Use the `replace_undefined_by` param to control this behavior."
+    if anywhere(positives * fp * tn == 0):
+        both = "`positive_likelihood_ratio` and `negative_likelihood_ratio` are both"
+        warn(
+            f"No samples of the positive class are present in `y_true`. {both} {advice}",
+            where=positives == 0,
+        )
+        warn(
+            f"No samples were predicted for the positive class and `positive_likelihood_ratio` is {advice}",
+            where=(fp == 0) & (tp == 0),
+        )
+        warn(
+            f"`positive_likelihood_ratio` is ill-defined and {advice}", where=(fp == 0) & (tp != 0)
+        )
+        warn(f"`negative_likelihood_ratio` is ill-defined and {advice}", where=tn == 0)
+    positive = choose(fp == 0, substitutes[0], ratio(tp * negatives, fp * positives))
+    negative = choose(tn == 0, substitutes[1], ratio((positives - tp) * negatives, tn * positives))
+    return plain(positive), plain(negative)

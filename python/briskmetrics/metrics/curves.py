@@ -1,0 +1,237 @@
+"""Curves over all thresholds. A row is predicted positive when its score >= threshold."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from .. import _core
+from .._errors import InputError, warn
+from .._options import check_flag, check_label
+from .._types import Array, ArrayLike
+from ..inputs.labels import (
+    GREATER,
+    implied_positive,
+    scan_binary,
+    targets,
+    unsupported,
+)
+from ..inputs.numbers import check_rows, explain, sample_weights, vector, weightless
+from ..summaries.terms import SCORED
+from ._arithmetic import ratio
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def sweep(
+    kernel: Callable[[Any], T], y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
+) -> tuple[T, list[Any], Any]:
+    """A kernel's result on checked rows, the classes, and the dtype of the scores."""
+    truth = targets(y_true, "y_true")
+    if truth.ndim != 1:
+        raise unsupported(truth, "y_true")
+    scores = vector(y_score, "y_score")
+    weights = None if sample_weight is None else sample_weights(sample_weight)
+    check_rows(SCORED, truth, scores, weights)
+    try:
+        result, classes = scan_binary(
+            lambda codes, classes: kernel(((codes, classes), scores, weights, None)),
+            truth,
+            1 if pos_label is None else pos_label,
+            one_vs_rest=pos_label is not None and pos_label is not GREATER,
+        )
+    except _core.Fault as fault:
+        raise explain(fault, SCORED, truth, scores, weights) from None
+    if result is None:
+        raise unsupported(truth, "y_true")
+    if pos_label is None:
+        implied_positive(classes)
+    if weights is not None and not (weights[0] or np.any(weights)):
+        raise weightless(weights)
+    return result, classes, scores.dtype
+
+
+def _curve(
+    y_true: Any,
+    y_score: Any,
+    pos_label: Any,
+    sample_weight: Any,
+    keep: str,
+    drop: Any,
+    from_origin: bool = False,
+) -> tuple[list[Array], list[Any], Any]:
+    """Thresholds, tp and fp from the top down, after a first point that predicts nothing."""
+    check_label("pos_label", pos_label)
+    check_flag("drop_intermediate", drop)
+    return sweep(
+        lambda scored: _core.curve(scored, keep if drop else "all", from_origin),
+        y_true,
+        y_score,
+        sample_weight,
+        pos_label,
+    )
+
+
+def _from_infinity(thresholds: Array) -> Array:
+    thresholds = thresholds.astype(np.float64, copy=False)
+    thresholds[0] = math.inf
+    return thresholds
+
+
+def _still_taking_positions(function: F) -> F:
+    """Accepts keyword-only arguments by position too, with scikit-learn's warning."""
+
+    @functools.wraps(function)
+    def lenient(*arguments: Any, **options: Any) -> Any:
+        if 2 < len(arguments) <= 4:
+            moved = dict(zip(("pos_label", "sample_weight"), arguments[2:], strict=False))
+            listed = ", ".join(f"{name}={value}" for name, value in moved.items())
+            warn(
+                f"Pass {listed} as keyword args. From version 1.11 of scikit-learn, passing them by position is an error.",
+                FutureWarning,
+            )
+            return function(*arguments[:2], **moved, **options)
+        return function(*arguments, **options)
+
+    return cast(F, lenient)
+
+
+@_still_taking_positions
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike = None
+) -> tuple[Array, Array, Array, Array, Array]:
+    """tn, fp, fn, tp and the threshold, at each distinct score from the highest down.
+
+    >>> confusion_matrix_at_thresholds([0, 1, 1], [0.5, 0.25, 0.75])[3]
+    array([1., 1., 2.])
+    """
+    (thresholds, tp, fp), _, dtype = _curve(y_true, y_score, pos_label, sample_weight, "all", False)
+    return (
+        fp[-1] - fp[1:],
+        fp[1:],
+        tp[-1] - tp[1:],
+        tp[1:],
+        thresholds[1:].astype(dtype, copy=False),
+    )
+
+
+def _as_rate(counts: Array, kind: str, rate: str) -> Array:
+    if counts[-1] <= 0:
+        warn(f"No {kind} samples in y_true, {rate} value should be meaningless")
+        return np.full(len(counts), math.nan)
+    counts /= counts[-1]
+    return counts
+
+
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """False-positive rates, true-positive rates and thresholds, from infinity down.
+
+    `drop_intermediate` leaves out points in the middle of evenly stepped straight runs. Unless
+    the labels are 0 and 1, or -1 and 1, `pos_label` is needed.
+
+    >>> roc_curve([0, 1, 1], [0.5, 0.25, 0.75])
+    (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([ inf, 0.75, 0.5 , 0.25]))
+    """
+    (thresholds, tp, fp), _, _ = _curve(
+        y_true, y_score, pos_label, sample_weight, "turns", drop_intermediate
+    )
+    return (
+        _as_rate(fp, "negative", "false positive"),
+        _as_rate(tp, "positive", "true positive"),
+        _from_infinity(thresholds),
+    )
+
+
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """Precision and recall at rising thresholds, and a last point (1, 0) that has no threshold.
+
+    `drop_intermediate` keeps only the points next to a change in recall.
+
+    >>> precision_recall_curve([0, 1], [0.25, 0.75])
+    (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.25, 0.75]))
+    """
+    (thresholds, tp, fp), _, dtype = _curve(
+        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate
+    )
+    fp += tp
+    fp[0] = 1.0
+    precision = ratio(tp[::-1], fp[::-1], 0.0) if sample_weight is not None else tp[::-1] / fp[::-1]
+    if tp[-1] == 0:
+        warn(
+            "No positive class found in y_true, recall is set to one for all thresholds.",
+            UserWarning,
+        )
+    recall = np.divide(tp[::-1], tp[-1], out=fp) if tp[-1] else np.ones(len(tp))
+    precision[-1], recall[-1] = 1.0, 0.0
+    return precision, recall, thresholds[:0:-1].astype(dtype, copy=False)
+
+
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """False-positive rates, false-negative rates and thresholds, where the two errors trade off.
+
+    >>> det_curve([0, 1, 1], [0.5, 0.25, 0.75])
+    (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.25, 0.5 , 0.75]))
+    """
+    (thresholds, tp, fp), classes, _ = _curve(
+        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, True
+    )
+    if len(classes) != 2 or not (tp[-1] and fp[-1]):
+        found = "Only one class is" if len(classes) <= 2 else "More than two classes are"
+        raise ValueError(
+            f"{found} present in y_true. Detection error tradeoff curve is not defined in that case."
+        )
+    # From the last point without a false positive to the first without a false negative.
+    span = slice(
+        max(int(fp.searchsorted(0, side="right")) - 1, 0), int(tp.searchsorted(tp[-1])) + 1
+    )
+    missed = tp[-1] - tp[span][::-1]
+    missed /= tp[-1]
+    return fp[span][::-1] / fp[-1], missed, _from_infinity(thresholds)[span][::-1]
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """The area under the points (x, y) by the trapezoid rule. `x` must only rise or only fall.
+
+    >>> auc([0, 1, 2], [0, 1, 1])
+    1.5
+    """
+    x, y = vector(x, "x"), vector(y, "y")
+    if len(x) == len(y) < 2:
+        raise ValueError(
+            f"At least 2 points are needed to compute area under curve, but x.shape = {len(x)}"
+        )
+    check_rows(("x", "y"), x, y, None)
+    try:
+        area, first_rise, first_fall = _core.trapezoid(x, y)
+    except _core.Fault as fault:
+        raise explain(fault, ("x", "y"), x, y, None) from None
+    if first_rise is not None and first_fall is not None:
+        raise InputError(
+            f"x is neither increasing nor decreasing : {np.asarray(x)}.",
+            "x",
+            max(first_rise, first_fall),
+        )
+    return area if first_fall is None else -area
