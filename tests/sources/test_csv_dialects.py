@@ -56,6 +56,7 @@ DIALECTS = {
     "row of separators": with_row(",,,") + ", , ,\n",
     "row of empty quotes": with_row('"","","",""'),
     "repeated header": with_row("id,y,score,city"),
+    "joined files with BOMs": "\ufeff" + with_row("\ufeffid,y,score,city"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),

@@ -11,7 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
-from briskmetrics.sources import text_blocks
+from briskmetrics.sources import parquet_file, text_blocks
 from briskmetrics.sources.scan import Role, column_names, scan
 
 ROLES = {"y": Role.LABEL, "s": Role.NUMBER, "g": Role.KEY}
@@ -149,6 +149,27 @@ def test_parquet_lists_and_dotted_names(write, read):
     data = {"m.s": [[0.25, 0.75]], "m": [{"s": 1}], "i": ["a b"]}
     found = read(write(encode(data), "a.parquet"), {"m.s": Role.NUMBER, "i": Role.ITEMS})
     assert found == {"m.s": [[0.25, 0.75]], "i": [["a", "b"]]}
+
+
+@pytest.mark.parametrize("group_rows", [7, 30, 100])
+def test_unique_ids_stop_being_a_dictionary(group_rows, tmp_path, read, batches, monkeypatch):
+    monkeypatch.setattr(parquet_file, "MAX_DICTIONARY", 5)
+    monkeypatch.setattr(parquet_file, "BATCH_ROWS", 4)
+    ids, path = ["a"] * 33 + [str(i) for i in range(67)], tmp_path / "a.parquet"
+    pq.write_table(pa.table({"g": ids}), path, row_group_size=group_rows)
+    assert read(path, {"g": Role.KEY}) == {"g": ids}
+    early, late = batches(path, {"g": Role.KEY})
+    assert pa.types.is_dictionary(early.columns["g"].type)
+    assert late.columns["g"].type == pa.string()
+    assert late.locate(late.rows - 1).endswith("row 99")
+
+
+def test_a_footer_with_the_wrong_column_type_is_refused(write, read):
+    content = encode({"y": [1, 0]})
+    int64_chunk = b"\x1c\x15\x04\x19"
+    assert content.count(int64_chunk) == 1
+    with pytest.raises(ValueError, match=r"a.parquet cannot be read"):
+        read(write(content.replace(int64_chunk, b"\x1c\x15\x02\x19"), "a.parquet"), {"y": Role.KEY})
 
 
 def test_a_huge_row_group_streams(tmp_path):

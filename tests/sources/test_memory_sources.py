@@ -9,6 +9,8 @@ import pytest
 
 from briskmetrics.sources.scan import Role, column_names
 
+pytestmark = pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
+
 ROLES = {"y": Role.LABEL, "s": Role.NUMBER, "g": Role.KEY}
 DATA = {"y": [1, 0, 1], "s": [0.5, 0.25, 1.0], "g": ["a", "b", "a"]}
 

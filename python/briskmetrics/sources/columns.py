@@ -118,7 +118,7 @@ class _PolarsColumns:
         return column.is_null().to_numpy() if column.null_count() else None
 
     def keep(self, column: Any, mask: NDArray[Any]) -> Any:
-        return column.filter(mask)
+        return column.filter(sys.modules["polars"].Series(mask))
 
     def as_numbers(self, column: Any) -> Any:
         return column.cast(str).cast(float) if column.dtype.is_decimal() else column

@@ -39,24 +39,24 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
             kinds[positions[name]] = kind if positions[name] not in kinds else pa.binary()
         return kinds
 
-    def parse(block: Block) -> tuple[Any, float]:
+    def parse(block: Block) -> tuple[Any, Block]:
         mark = numbers.decimal_mark  # Until the file shows it, numbers are read as text.
         table = parser.parse(block, types(pa.float64()), mark) if mark else None
         if table is None:
             table = parser.parse(block, types(pa.binary()), ".")
         if table is None:
             raise SourceError(f"{path}, from line {block.first_line}: the text is not valid CSV")
-        return table, block.progress
+        return table, block
 
     calls = (functools.partial(parse, block) for block in blocks())
     with closing(run_ahead(calls, parsing_threads())) as tables:
-        for index, (table, progress) in enumerate(tables):
-            locate = locate_in_block(path, blocks, index, parser.row_lines)
+        for table, block in tables:
+            locate = locate_in_block(path, block, blocks, parser.row_lines)
             columns = {}
             for name, role in roles.items():
                 column = one_chunk(table[str(positions[name])])
                 if column.type != pa.float64():
                     column = clean_cells(column, role, name, locate, numbers)
                 columns[name] = column
-            yield SourceBatch(columns, table.num_rows, 0, locate, progress)
+            yield SourceBatch(columns, table.num_rows, 0, locate, block.progress)
     numbers.finish()

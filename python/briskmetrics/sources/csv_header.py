@@ -12,7 +12,7 @@ from .csv_syntax import Syntax
 from .text_blocks import decode
 
 MAX_ROWS_SEARCHED = 200
-_SEPARATORS = "\t,;|"  # A file of one column gets the first, so its cells may hold decimal commas.
+_SEPARATORS = ",;|\t"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t!#-/:-@|~^])"?[\t,;]*\n', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?[0-9.,]*[0-9]")
 
@@ -32,15 +32,16 @@ def fold(name: str) -> str:
 def find_header(head: bytes, wanted: Iterable[str], path: str) -> Header:
     """The most likely header among the first rows; it may lack some wanted names."""
     declared = _SEPARATOR_LINE.match(head)
-    separators = declared[1].decode() if declared else _SEPARATORS
+    choices = declared[1].decode() if declared else _SEPARATORS
     folded = {fold(name) for name in wanted}
-    ranked = (
-        candidate
-        for separator in separators
-        if separator == separators[0] or separator.encode() in head
-        for candidate in _candidates(head, Syntax(separator), folded, 2 if declared else 1)
-    )
-    best = max(ranked, key=lambda candidate: candidate[0], default=None)
+    # A file of one column has no separator to show; a tab lets its cells hold decimal commas.
+    separators = [*(s for s in choices[:-1] if s.encode() in head), choices[-1]]
+    best = None
+    for separator in separators:
+        for rank, header in _candidates(head, Syntax(separator), folded, 2 if declared else 1):
+            if all(rank):
+                return header
+            best = max(best or (rank, header), (rank, header), key=lambda ranked: ranked[0])
     if best is None:
         raise SourceError(f"{path} is empty")
     return best[1]
@@ -70,7 +71,7 @@ def _candidates(
         if is_comment and fold(row.names[0]) not in wanted:  # As `numpy.savetxt` writes headers.
             row.names[0] = row.names[0].lstrip("# ")
         found = len(wanted.intersection(map(fold, row.names)))
-        # Evidence in falling order of strength; among equals the earliest row wins.
+        # Evidence in falling order of strength; among equals the earliest row wins, then a tab.
         rank = (
             bool(wanted) and found == len(wanted),
             found > 0,
@@ -82,5 +83,6 @@ def _candidates(
             not is_comment,
             len(following.names) == len(row.names),
             -row.end,
+            1 + (syntax.separator == b"\t"),
         )
         yield rank, row

@@ -5,13 +5,14 @@ import lzma
 import re
 import zlib
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from .ahead import read_ahead
 from .arrow import from_numpy, from_strings, is_text, pa
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error
 from .names import MissingColumn
@@ -121,7 +122,7 @@ def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bo
 def read_files(
     files: list[DataFile], roles: Roles, labels: LabelTyping
 ) -> Generator[SourceBatch, None, None]:
-    def pieces() -> Iterator[SourceBatch]:
+    def pieces() -> Generator[SourceBatch, None, None]:
         total, done = sum(file.size for file in files), 0
         first_text: dict[str, bool] = {}
         for file in files:
@@ -134,4 +135,6 @@ def read_files(
             done += file.size
         labels.finish()
 
-    return coalesce(pieces())
+    # Joined on this thread, so that Ctrl-C waits for one piece at most.
+    with closing(read_ahead(pieces())) as ready:
+        yield from coalesce(ready)

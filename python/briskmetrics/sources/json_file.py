@@ -19,6 +19,7 @@ from .text_cells import clean_cells, parsing_threads
 from .text_numbers import NumberReader
 
 _SAMPLE_ROWS = 100
+_BLOCKS_SEARCHED = 64
 
 
 def _lines(block: Block, most: int = -1) -> Iterator[tuple[int, bytes]]:
@@ -53,13 +54,14 @@ def column_names(path: str) -> list[str]:
 
 
 def _check_present(path: str, wanted: Iterable[str]) -> None:
-    """Writers may omit null fields, so a column is missing only if it appears nowhere."""
+    """Writers may omit null fields, so a column need not appear in the first rows."""
     present = column_names(path)
     for name in wanted:
         if name not in present:
             keys = {json.dumps(name, ensure_ascii=escape).encode() for escape in (True, False)}
             with closing(read_blocks(path)) as blocks:
-                if not any(key in block.data for block in blocks for key in keys):
+                searched = itertools.islice(blocks, _BLOCKS_SEARCHED)
+                if not any(key in block.data for block in searched for key in keys):
                     raise MissingColumn(name, present, path)
 
 
@@ -134,8 +136,8 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
     _check_present(path, roles)
     blocks, numbers = functools.partial(read_blocks, path), NumberReader()
 
-    def parse(index: int, block: Block) -> tuple[dict[str, Any], Locate, float]:
-        locate = locate_in_block(path, blocks, index, _row_lines)
+    def parse(block: Block) -> tuple[dict[str, Any], Locate, Block]:
+        locate = locate_in_block(path, block, blocks, _row_lines)
         columns = _parse_uniform(path, block, roles)
         if columns is None:
             rows = list(_records(path, block, parse_int=str, parse_float=str, parse_constant=str))
@@ -143,13 +145,13 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
                 name: _mixed_column([row.get(name) for row in rows], role, name, locate)
                 for name, role in roles.items()
             }
-        return columns, locate, block.progress
+        return columns, locate, block
 
-    calls = (functools.partial(parse, *numbered) for numbered in enumerate(blocks()))
+    calls = (functools.partial(parse, block) for block in blocks())
     with closing(run_ahead(calls, parsing_threads())) as parsed:
-        for columns, locate, progress in parsed:
+        for columns, locate, block in parsed:
             for name, column in columns.items():
                 if column.type == pa.string():
                     columns[name] = clean_cells(column, roles[name], name, locate, numbers)
-            yield SourceBatch(columns, len(column), 0, locate, progress)
+            yield SourceBatch(columns, len(column), 0, locate, block.progress)
     numbers.finish()

@@ -1,5 +1,11 @@
-"""Read Parquet in bounded memory, however large its row groups are."""
+"""Read Parquet in bounded memory, however large its row groups are.
 
+Sizes are measured on rows read, because asking pyarrow for a column chunk's metadata aborts the
+process when the footer is corrupt.
+"""
+
+import bisect
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +16,9 @@ from .batch import BATCH_BYTES, BATCH_ROWS, Role, Roles, SourceBatch, count_rows
 from .names import find_columns
 
 _BUFFER_BYTES = 1 << 20
+_SAMPLE_ROWS = 256
+# Arrow repeats a row group's growing dictionary in every batch, which is quadratic for unique ids.
+MAX_DICTIONARY = 1 << 18
 
 
 def column_names(path: str) -> list[str]:
@@ -17,54 +26,64 @@ def column_names(path: str) -> list[str]:
         return pq.ParquetFile(stream).schema_arrow.names
 
 
+def _open(stream: Any, **options: Any) -> Any:
+    # Without a buffer size Arrow loads whole column chunks; with pre_buffer, the whole file.
+    return pq.ParquetFile(
+        stream,
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        **options,
+    )
+
+
+def _batch_rows(file: Any, names: list[str]) -> int:
+    """Fewer rows where lists or text make them wide."""
+    wide = [name for name in names if not pa.types.is_primitive(file.schema_arrow.field(name).type)]
+    sample = next(file.iter_batches(_SAMPLE_ROWS, columns=wide), None) if wide else None
+    row_bytes = 8 * (len(names) - len(wide))
+    if sample is not None and sample.num_rows:
+        row_bytes += sample.get_total_buffer_size() // sample.num_rows
+    return max(1, min(BATCH_ROWS, 2 * BATCH_BYTES // max(row_bytes, 1)))
+
+
+def _records_from(file: Any, first: int, names: list[str], batch_rows: int) -> Iterator[Any]:
+    groups = range(file.num_row_groups)
+    starts = [0, *itertools.accumulate(file.metadata.row_group(i).num_rows for i in groups)]
+    group = bisect.bisect_right(starts, first) - 1 if first else 0
+    skip = first - starts[group]
+    for record in file.iter_batches(batch_rows, row_groups=groups[group:], columns=names):
+        if skip < record.num_rows:
+            yield record.slice(skip)
+        skip = max(0, skip - record.num_rows)
+
+
 def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
     with pa.OSFile(path) as stream:
-        footer = pq.ParquetFile(stream, pre_buffer=False)
-        schema, metadata = footer.schema_arrow, footer.metadata
-        find_columns(roles, schema.names, path)
-        chunks = {name: _column_chunks(footer, name) for name in roles}
+        file, names = _open(stream), list(roles)
+        schema, metadata = file.schema_arrow, file.metadata
+        find_columns(names, schema.names, path)
         as_dictionary = [
             name
             for name, role in roles.items()
-            if role in (Role.LABEL, Role.KEY)
-            and is_text(schema.field(name).type)
-            and all(map(_has_few_values, chunks[name]))
+            if role in (Role.LABEL, Role.KEY) and is_text(schema.field(name).type)
         ]
-        # Without a buffer size Arrow loads whole column chunks; with pre_buffer, the whole file.
-        file = pq.ParquetFile(
-            stream,
-            metadata=metadata,
-            read_dictionary=as_dictionary,
-            buffer_size=_BUFFER_BYTES,
-            pre_buffer=False,
-            page_checksum_verification=True,
-        )
-        size = sum(_decoded_bytes(chunk) for name in roles for chunk in chunks[name])
-        batch_rows = max(1, min(BATCH_ROWS, 2 * BATCH_BYTES * metadata.num_rows // max(size, 1)))
-        first = 0
-        for record in file.iter_batches(batch_rows, columns=list(roles)):
-            columns = {name: record.column(name) for name in roles}
-            for name in as_dictionary:
-                columns[name].validate(full=True)  # Arrow trusts the file's dictionary indices.
-            locate = count_rows_from(first, path)
-            first += record.num_rows
-            yield SourceBatch(
-                columns, record.num_rows, 0, locate, first / max(metadata.num_rows, 1)
-            )
+        first, batch_rows = 0, _batch_rows(file, names)
+        while True:
+            file = _open(stream, metadata=metadata, read_dictionary=as_dictionary)
+            for record in _records_from(file, first, names, batch_rows):
+                columns = {name: record.column(name) for name in names}
+                for column in columns.values():
+                    column.validate(full=True)  # Arrow trusts the file's indices and text.
+                locate = count_rows_from(first, path)
+                first += record.num_rows
+                progress = first / max(metadata.num_rows, first)
+                yield SourceBatch(columns, record.num_rows, 0, locate, progress)
+                small = [n for n in as_dictionary if len(columns[n].dictionary) <= MAX_DICTIONARY]
+                if small != as_dictionary and first < metadata.num_rows:
+                    as_dictionary = small
+                    break
+            else:
+                break
         if first != metadata.num_rows:
             raise ValueError(f"found {first} of its {metadata.num_rows} rows")
-
-
-def _column_chunks(file: Any, name: str) -> list[Any]:
-    leaves = [i for i, parts in enumerate(file.reader.column_paths) if parts[0] == name]
-    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-    return [group.column(leaf) for group in groups for leaf in leaves]
-
-
-def _has_few_values(chunk: Any) -> bool:
-    """Arrow repeats a row group's growing dictionary in every batch: quadratic for unique ids."""
-    return chunk.total_uncompressed_size <= 2 * _BUFFER_BYTES + 3 * chunk.num_values
-
-
-def _decoded_bytes(chunk: Any) -> int:
-    return max(chunk.total_uncompressed_size, 8 * chunk.num_values)

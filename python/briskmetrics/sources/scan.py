@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from typing import Any, TypeVar
 
-from .ahead import read_ahead
 from .batch import Retype, Role, SourceBatch, SourceError
 from .paths import is_paths, list_files
 from .prepare import prepare
@@ -84,7 +83,7 @@ def _scan_files(
     labels = LabelTyping()
     while True:  # Each restart widens the labels' type, so there are at most three.
         try:
-            with closing(read_ahead(read_files(files, roles, labels))) as batches:
+            with closing(read_files(files, roles, labels)) as batches:
                 try:
                     return consume(batches)
                 except ValueError as error:

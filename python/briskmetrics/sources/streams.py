@@ -42,6 +42,13 @@ def _types(batch: SourceBatch) -> list[Any]:
     return [column.type for column in batch.columns.values()]
 
 
+def _size(column: Any) -> int:
+    try:
+        return column.nbytes
+    except pa.ArrowTypeError:  # Older releases cannot measure string views.
+        return column.get_total_buffer_size()
+
+
 def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None]:
     """Join runs of small batches, so that the cost per batch is spread over many rows."""
     run: list[SourceBatch] = []
@@ -54,7 +61,7 @@ def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None
             run.append(piece)
             rows += piece.rows
             # Each piece also costs about a kilobyte of Python objects.
-            size += 1024 + sum(column.nbytes for column in piece.columns.values())
+            size += 1024 + sum(map(_size, piece.columns.values()))
         if rows >= BATCH_ROWS // 2 or size >= BATCH_BYTES:
             yield _join(run)
             run, rows, size = [], 0, 0

@@ -7,7 +7,9 @@ import io
 import itertools
 import lzma
 import os
+import re
 import unicodedata
+import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ BLOCK_BYTES = 2 << 20
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 20
 
+_MARKS_AT_LINE_START = re.compile(rb"^(?:%s)+" % codecs.BOM_UTF8, re.MULTILINE)
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
@@ -92,6 +95,8 @@ def read_blocks(
             if skip_bytes:
                 line += data.count(b"\n", 0, skip_bytes)
                 data, skip_bytes = data[skip_bytes:], max(0, skip_bytes - len(data))
+            if codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data:  # As in joined files.
+                data = _MARKS_AT_LINE_START.sub(b"", data)
             if not following and not data.endswith(b"\n"):
                 data += b"\n"
             end = last_record_end(data)
@@ -111,18 +116,17 @@ def read_blocks(
 
 def locate_in_block(
     path: str,
-    blocks: Callable[[], Generator[Block, None, None]],
-    index: int,
+    block: Block,
+    read_again: Callable[[], Generator[Block, None, None]],
     row_lines: Callable[[Block], Iterable[int]],
 ) -> Locate:
-    """Finds a row's line by reading the file again, so that batches need not keep their text."""
+    """Batches do not keep their text alive: once it is freed, the file is read again."""
+    held, first_line = weakref.ref(block), block.first_line
 
     def locate(row: int) -> str:
-        with closing(blocks()) as again:
-            lines = (
-                line for b in itertools.islice(again, index, index + 1) for line in row_lines(b)
-            )
-            line = next(itertools.islice(lines, row, None), None)
+        with closing(read_again()) as blocks:
+            found = held() or next((b for b in blocks if b.first_line == first_line), None)
+        line = next(itertools.islice(row_lines(found), row, None), None) if found else None
         return f"{path} (changed since it was read)" if line is None else f"{path}, line {line}"
 
     return locate
