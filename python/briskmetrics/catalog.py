@@ -1,0 +1,259 @@
+"""Metrics by name: what each takes, which way is better, and how to run it on a summary."""
+
+import dataclasses
+import difflib
+import functools
+import inspect
+import json
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from . import metrics as m
+from . import textbook
+from ._options import bad_option, check_real
+from ._types import ArrayLike
+from .summaries.requests import Request, Requested, StandIn
+
+Function = Callable[..., Any]
+Takes = Literal["labels", "values", "scores", "probabilities", "items"]
+# Which values are better: higher ones, lower ones, or neither way, as for a bias or a table.
+Better = Literal["higher", "lower", "neither"]
+
+
+def positive_likelihood_ratio(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+    replace_undefined_by: Any = math.nan,
+) -> float:
+    """The first of `class_likelihood_ratios`."""
+    options = {
+        "labels": labels,
+        "sample_weight": sample_weight,
+        "replace_undefined_by": replace_undefined_by,
+    }
+    return m.class_likelihood_ratios(y_true, y_pred, **options)[0]
+
+
+def negative_likelihood_ratio(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+    replace_undefined_by: Any = math.nan,
+) -> float:
+    """The second of `class_likelihood_ratios`."""
+    options = {
+        "labels": labels,
+        "sample_weight": sample_weight,
+        "replace_undefined_by": replace_undefined_by,
+    }
+    return m.class_likelihood_ratios(y_true, y_pred, **options)[1]
+
+
+_TABLE: dict[tuple[Takes, Better], list[Function]] = {
+    ("labels", "higher"): [m.accuracy_score, m.balanced_accuracy_score, m.cohen_kappa_score, m.f1_score, m.fbeta_score, m.jaccard_score, m.matthews_corrcoef, m.precision_score, m.recall_score, positive_likelihood_ratio],
+    ("labels", "lower"): [m.hamming_loss, m.zero_one_loss, negative_likelihood_ratio],
+    ("labels", "neither"): [m.confusion_matrix],
+    ("values", "higher"): [m.d2_absolute_error_score, m.d2_pinball_score, m.d2_tweedie_score, m.explained_variance_score, m.quadratic_weighted_kappa, m.r2_score],
+    ("values", "lower"): [m.max_error, m.mean_absolute_error, m.mean_absolute_percentage_error, m.mean_gamma_deviance, m.mean_pinball_loss, m.mean_poisson_deviance, m.mean_squared_error, m.mean_squared_log_error, m.mean_tweedie_deviance, m.median_absolute_error, m.root_mean_squared_error, m.root_mean_squared_log_error],
+    ("values", "neither"): [m.mean_percentage_error],
+    ("scores", "higher"): [m.average_precision_score, m.dcg_score, m.gini_score, m.group_auc_score, m.ks_score, m.label_ranking_average_precision_score, m.ndcg_score, m.roc_auc_score, m.top_k_accuracy_score],
+    ("scores", "lower"): [m.coverage_error, m.hinge_loss, m.label_ranking_loss],
+    ("probabilities", "higher"): [m.d2_brier_score, m.d2_log_loss_score],
+    ("probabilities", "lower"): [m.brier_score_loss, m.expected_calibration_error, m.log_loss, m.multilabel_log_loss, m.normalized_entropy],
+    ("items", "higher"): [m.hit_rate_at_k, m.mean_average_precision_at_k, m.ndcg_at_k, m.precision_at_k, m.recall_at_k, m.reciprocal_rank_at_k, textbook.mapk],
+}  # fmt: skip
+TRAITS = {function: traits for traits, functions in _TABLE.items() for function in functions}
+
+_SHORT_NAMES: dict[str, Function] = {
+    "ap": m.average_precision_score, "auc": m.roc_auc_score, "brier": m.brier_score_loss,
+    "brier_score": m.brier_score_loss, "ece": m.expected_calibration_error,
+    "gauc": m.group_auc_score, "kappa": m.cohen_kappa_score, "logloss": m.log_loss,
+    "lrap": m.label_ranking_average_precision_score, "mae": m.mean_absolute_error,
+    "mape": m.mean_absolute_percentage_error, "mcc": m.matthews_corrcoef,
+    "mpe": m.mean_percentage_error, "mse": m.mean_squared_error, "msle": m.mean_squared_log_error,
+    "ne": m.normalized_entropy, "qwk": m.quadratic_weighted_kappa,
+    "rmse": m.root_mean_squared_error, "rmsle": m.root_mean_squared_log_error,
+}  # fmt: skip
+
+# Written with a cutoff, as in "map@12".
+AT_K: dict[str, Function] = {
+    "map": m.mean_average_precision_at_k, "precision": m.precision_at_k, "p": m.precision_at_k,
+    "recall": m.recall_at_k, "ndcg": m.ndcg_at_k, "mrr": m.reciprocal_rank_at_k,
+    "reciprocal_rank": m.reciprocal_rank_at_k, "hit_rate": m.hit_rate_at_k, "hit": m.hit_rate_at_k,
+    "mean_average_precision": m.mean_average_precision_at_k, "mapk": textbook.mapk,
+    "top_k_accuracy": m.top_k_accuracy_score,
+}  # fmt: skip
+
+
+def _names() -> dict[str, tuple[Function, dict[str, Any]]]:
+    plain = {name: f for f in TRAITS for name in (f.__name__.removesuffix("_score"), f.__name__)}
+    names: dict[str, tuple[Function, dict[str, Any]]] = {
+        name: (f, {}) for name, f in (plain | _SHORT_NAMES).items()
+    }
+    for stem in ("f1", "jaccard", "precision", "recall"):
+        for average in ("macro", "micro", "samples", "weighted"):
+            names[f"{stem}_{average}"] = (plain[stem], {"average": average})
+    for scheme in ("ovo", "ovr"):
+        names[f"roc_auc_{scheme}"] = (m.roc_auc_score, {"multi_class": scheme})
+        names[f"roc_auc_{scheme}_weighted"] = (
+            m.roc_auc_score,
+            {"multi_class": scheme, "average": "weighted"},
+        )
+    return names
+
+
+NAMES = _names()
+_DATA_ARGUMENTS = ("sample_weight", "groups", "y_pred", "per_query", "return_share")
+
+
+@functools.cache
+def options_of(function: Function) -> dict[str, Any]:
+    """The options of a metric function, with their defaults."""
+    parameters = list(inspect.signature(function).parameters.values())[2:]
+    return {p.name: p.default for p in parameters if p.name not in _DATA_ARGUMENTS}
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Metric:
+    """A metric function with its options, under the name that reports show. See `metric`."""
+
+    name: str
+    function: Function
+    options: dict[str, Any]
+    threshold: float | None = None
+
+    @property
+    def takes(self) -> Takes:
+        return TRAITS[self.function][0]
+
+    @property
+    def better(self) -> Better:
+        return TRAITS[self.function][1]
+
+    @property
+    def needs_groups(self) -> bool:
+        return self.function is m.group_auc_score
+
+    def __repr__(self) -> str:
+        return f"<metric {self.name}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Metric) and self.description() == other.description()
+
+    def __hash__(self) -> int:
+        return hash(self.description())
+
+    def description(self) -> str:
+        """JSON from which `described` rebuilds this metric."""
+        return json.dumps(
+            [self.name, self.function.__name__, self.options, self.threshold], sort_keys=True
+        )
+
+    def of_summary(self, summary: Any) -> Any:
+        """The function's own formula, on a summary that may have slots."""
+        return self.function(StandIn(summary), *[None] * (1 + self.needs_groups), **self.options)
+
+    def request(self) -> Request:
+        """The summary that the function asks for, once it has checked its options."""
+        try:
+            self.of_summary(None)
+        except Requested as asked:
+            return asked.request
+        raise AssertionError(f"{self.name} returned without asking for a summary")
+
+    def with_options(self, **options: Any) -> "Metric":
+        return dataclasses.replace(self, options=self.options | options)
+
+
+def _look_up(name: str) -> tuple[Function, dict[str, Any]]:
+    key = name.strip().lower()
+    stem, _, cutoff = key.partition("@")
+    if stem in AT_K and cutoff.isdecimal():
+        return AT_K[stem], {"k": int(cutoff)}
+    if key in NAMES:
+        return NAMES[key]
+    known = [*NAMES, *(f"{stem}@{cutoff if cutoff.isdecimal() else 10}" for stem in AT_K)]
+    nearest = [
+        known_name for known_name in (key.removeprefix("neg_"), f"{key}@10") if known_name in known
+    ]
+    nearest = nearest or difflib.get_close_matches(key[:100], known, 1, 0.0)
+    raise ValueError(
+        f"Unknown metric {name[:100]!r}. Did you mean {nearest[0]!r}? `briskmetrics list` shows all names."
+    )
+
+
+def _as_data(value: Any) -> Any:
+    """An option as JSON would give it back, so that saved and pickled metrics compare equal."""
+    if isinstance(value, dict):
+        return {key: _as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_data(item) for item in value]
+    return np.asarray(value).tolist() if hasattr(value, "__array__") else value
+
+
+def metric(
+    what: "str | Function | Metric",
+    /,
+    *,
+    name: str | None = None,
+    threshold: float | None = None,
+    **options: Any,
+) -> Metric:
+    """A metric with options, for `Evaluator`, `evaluate`, intervals and comparisons.
+
+    `what` is a name, such as "f1_macro" or "map@12", or one of our functions. `threshold` lets a
+    metric of labels work from scores. `name` replaces the name that reports show.
+
+    >>> metric("fbeta", beta=2)
+    <metric fbeta(beta=2)>
+    """
+    if isinstance(what, functools.partial) and not what.args:
+        what, options = what.func, what.keywords | options
+    if isinstance(what, Metric):
+        base = what
+    elif isinstance(what, str):
+        base = Metric(what, *_look_up(what))
+    elif callable(what) and what in TRAITS:
+        base = Metric(what.__name__.removesuffix("_score"), what, {})
+    else:
+        raise bad_option(
+            "metric", "a name, a `metric(...)` or one of our scalar metric functions", what
+        )
+    options = _as_data(options)
+    shown = options if threshold is None else options | {"threshold": threshold}
+    suffix = f"({', '.join(f'{key}={value!r}' for key, value in shown.items())})" if shown else ""
+    if threshold is not None:
+        threshold = check_real("threshold", threshold, -math.inf, math.inf)
+        if base.takes != "labels":
+            raise ValueError(f"{base.name} takes {base.takes}, so a threshold means nothing to it.")
+    made = Metric(
+        str(name or base.name + suffix),
+        base.function,
+        base.options | options,
+        base.threshold if threshold is None else threshold,
+    )
+    allowed = options_of(made.function)
+    for option in made.options.keys() - allowed.keys():
+        raise bad_option(
+            option,
+            f"left out: the options of {base.name} are {list(allowed)}",
+            made.options[option],
+        )
+    for option, default in allowed.items():
+        if default is inspect.Parameter.empty and option not in made.options:
+            raise bad_option(option, f"given, as in metric({base.name!r}, {option}=2)", None)
+    made.request()
+    return made
+
+
+def described(description: str) -> Metric:
+    name, function, options, threshold = json.loads(description)
+    return metric(function, name=name, threshold=threshold, **options)

@@ -1,0 +1,48 @@
+"""The groups of an evaluation: one array of values for each `by` column, in slot order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from ..inputs.labels import factorize, group_keys, in_order
+from ..summaries.placement import Placement
+
+Keys = tuple[Array, ...]
+
+
+def grouped(by: Mapping[str, Any]) -> tuple[Array, Keys]:
+    """Each row's slot, numbered by first appearance, and each slot's values."""
+    slots: Any = None
+    keys: Keys = ()
+    for name, column in by.items():
+        codes, values = group_keys(column, name)
+        if values.dtype == object and isinstance(values[0], int | float):
+            values = np.array(values.tolist())
+        if slots is None:
+            slots, keys = codes, (values,)
+        else:
+            slots, cells = factorize(slots.astype(np.int64) * len(values) + codes, name)
+            keys = (*(key[cells // len(values)] for key in keys), values[cells % len(values)])
+    return slots, keys
+
+
+def _end_to_end(first: Array, second: Array) -> Array:
+    in_order([*first[:1].tolist(), *second[:1].tolist()])
+    # NumPy would make floats of signed and unsigned 64-bit integers.
+    exact = first.dtype.kind == second.dtype.kind or "f" in (first.dtype.kind, second.dtype.kind)
+    return np.concatenate([first, second], dtype=None if exact else object)
+
+
+def united(names: Sequence[str], first: Keys, second: Keys) -> tuple[Keys, Placement]:
+    """The groups of both, with those of `first` in their old slots."""
+    slots, keys = grouped(
+        {name: _end_to_end(a, b) for name, a, b in zip(names, first, second, strict=True)}
+    )
+    return keys, Placement(slots[len(first[0]) :], len(keys[0]))
+
+
+def sorted_slots(keys: Keys) -> Array:
+    ranks = [np.unique(key, return_inverse=True)[1] if key.dtype == object else key for key in keys]
+    return np.lexsort(ranks[::-1])

@@ -1,0 +1,203 @@
+"""What is kept for each need: how it is read from a batch, merged, and made ready for a formula."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array
+from ..inputs.forms import Ragged
+from ..inputs.labels import distinct, in_order, label_vector, shown, target_type, unsupported
+from ..inputs.numbers import check_values, numbers
+from ..summaries.class_scores import ClassCountError, ClassSums
+from ..summaries.counts import Tally
+from ..summaries.placement import Placement
+from ..summaries.ranked import read_groups, read_values
+from ..summaries.requests import Request
+from ..summaries.sums import MAX, Sums
+from ..summaries.terms import Terms, read_pointwise
+from .batch import Batch
+from .held import Held, Store
+from .plan import Need
+
+
+class Classes(NamedTuple):
+    """For a need whose rows are held: the classes seen, so that one too many is refused at once."""
+
+    labels: list[Any]
+    columns: int
+
+    def merged(self, other: "Classes", _: Placement | None) -> "Classes":
+        return (
+            self
+            if self == other
+            else Classes(in_order({*self.labels, *other.labels}), self.columns).checked()
+        )
+
+    def checked(self) -> "Classes":
+        if len(self.labels) > max(self.columns, 2):
+            raise ValueError(
+                f"y_true has had {len(self.labels)} classes, {shown(self.labels)}, which is too "
+                f"many for {self.columns} column(s) of scores."
+            )
+        return self
+
+
+def column_name(need: Need) -> str:
+    return ":".join(need.source)
+
+
+def hold(batch: Batch, needs: list[Need], store: Store) -> Held:
+    """The columns that `needs` read, which `read_part` has checked."""
+    columns = {
+        column_name(need): numbers(batch.sources[need.source], need.source[0]) for need in needs
+    }
+    columns = {name: store.keep(column) for name, column in columns.items()}
+    are_classes = batch.labels.ndim == 1 and any(
+        need.request.reader is not read_values for need in needs
+    )
+    ends = (batch.classes[0], batch.classes[-1]) if are_classes else None
+    columns["y_true"] = store.keep(batch.labels, ends)
+    if batch.weights is not None:
+        columns["weight"] = store.keep(batch.weights)
+    if batch.slots is not None:
+        columns["slot"] = store.keep(batch.slots[0], (0, batch.slots[1]))
+    if any(need.request.reader is read_groups for need in needs):
+        columns["groups"] = store.keep(checked_groups(batch.groups))
+    return Held(columns)
+
+
+def checked_groups(groups: Any) -> Any:
+    if groups is None:
+        raise ValueError("group_auc needs groups, such as each row's user.")
+    groups = label_vector(groups, "groups")
+    if isinstance(groups, np.ndarray) and groups.dtype.kind == "f":
+        check_values(groups, "groups")
+    return groups
+
+
+def _check_held(need: Need, batch: Batch) -> Classes:
+    """Refuses now what the metric would refuse once the rows are held."""
+    argument = need.source[0]
+    other = numbers(batch.sources[need.source], argument)
+    columns = other.shape[1] if other.ndim == 2 else 1
+    if need.request.reader is read_values:
+        rows = need.request.read(batch.truth, other)
+        terms, domain = need.request.options or (Terms("absolute"), "non_negative")
+        Request(read_pointwise, terms).read(rows.truth, rows.other)
+        if batch.weights is not None:
+            check_values(batch.weights, "sample_weight", domain)
+        return Classes([], columns)
+    check_values(other, argument)
+    if batch.weights is not None:
+        check_values(batch.weights, "sample_weight")
+    if batch.labels.ndim == 1:
+        return Classes(batch.classes, columns).checked()
+    if (
+        type(batch.labels) is not Ragged
+        and target_type(batch.labels, "y_true") != "multilabel-indicator"
+    ):
+        raise unsupported(batch.labels, "y_true")
+    if batch.labels.shape != other.shape:
+        raise ValueError(
+            f"y_true and y_score have different shape: {batch.labels.shape} and {other.shape}."
+        )
+    return Classes([], columns)
+
+
+def read_part(need: Need, batch: Batch, earlier: Any, store: Store) -> Any:
+    """`earlier` is the part for some earlier rows, if there are any."""
+    other = batch.sources[need.source]
+    if need.decision is not None:
+        return need.decision.count(batch.truth, other, batch.weights, batch.slots)
+    if need.holds_rows:
+        return _check_held(need, batch)
+    try:
+        return need.request.read(batch.truth, other, batch.weights, batch.slots)
+    except ClassCountError as error:
+        if not error.too_few:
+            raise
+    # Which column is whose cannot be known until every class has been seen.
+    if isinstance(earlier, ClassSums):
+        return _with_classes(need, earlier.classes).read(
+            batch.truth, other, batch.weights, batch.slots
+        )
+    is_probability = need.request.options.names[1] == "y_proba"
+    check_values(
+        numbers(other, "y_score"), "y_score", "probability" if is_probability else "finite"
+    )
+    if batch.weights is not None:
+        check_values(batch.weights, "sample_weight")
+    return hold(batch, [need], store)
+
+
+def _with_classes(need: Need, classes: list[Any]) -> Any:
+    return need.request._replace(options=need.request.options._replace(labels=tuple(classes)))
+
+
+def read_held(request: Any, need: Need, held: Held, slot_count: int | None) -> Any:
+    other = held.columns[column_name(need)]
+    other = (other, held.columns["groups"]) if request.reader is read_groups else other
+    return request.read(
+        held.columns["y_true"], other, held.columns.get("weight"), held.slots(slot_count)
+    )
+
+
+def merge_parts(
+    need: Need, first: Any, second: Any, counts: tuple[Any, Any], placement: Placement | None
+) -> Any:
+    """`counts` are the numbers of slots in each."""
+    if (type(first) is Held) != (type(second) is Held):
+        request = _with_classes(need, (second if type(first) is Held else first).classes)
+        first, second = (
+            read_held(request, need, part, count) if type(part) is Held else part
+            for part, count in zip((first, second), counts, strict=True)
+        )
+    merged = first.merged(second, placement)
+    if (
+        type(merged) is Held
+        and len(distinct(merged.columns["y_true"], "y_true"))
+        >= merged.columns[column_name(need)].shape[1]
+    ):
+        return read_held(need.request, need, merged, placement and placement.count)
+    return merged
+
+
+def covers(part: Any, other: Any) -> bool:
+    """Whether merging `other` into `part` is sure to work and to add no class."""
+    if type(part) is not type(other) or type(part) is Held:
+        return False
+    if isinstance(part, Sums):
+        same_classes = not isinstance(part, ClassSums) or set(other.classes) <= set(part.classes)
+        return same_classes and (part.layout, len(part.fields)) == (other.layout, len(other.fields))
+    same_shape = (
+        part.columns == other.columns if type(part) is Classes else part.width == other.width
+    )
+    return same_shape and (part.labels == other.labels or set(other.labels) <= set(part.labels))
+
+
+def pooled_fields(sums: Sums, table: Array) -> Array:
+    """A table in the layout of `sums`, with its slots merged into one."""
+    at, largest = sums.fields_of("c"), sums.fields_of(MAX)
+    start = table[at, abs(table[1]).argmax(), None]
+    away = (table[at + 1] + (table[at] - start) * table[1]).sum(axis=1, keepdims=True)
+    centres = start + away / (table[1].sum() or np.inf)
+    total = sums.recentred(table, centres).sum(axis=1)
+    total[at], total[largest] = centres[:, 0], table[largest].max(axis=1)
+    return total
+
+
+def pooled(part: Any) -> Any:
+    """A part with slots, as if all its rows had been read together."""
+    if isinstance(part, Tally):
+        pairs = None if part.pairs is None else part.pairs.sum(axis=-1)
+        return type(part)(part.labels, part.table.sum(axis=-1), pairs, part.width)
+    if not isinstance(part, Sums):
+        return part
+    total = part.replaced(pooled_fields(part, part.fields).tolist())
+    if (
+        isinstance(part, ClassSums)
+        and isinstance(total, ClassSums)
+        and part.as_negative is not None
+    ):
+        total.as_negative = pooled_fields(part, part.as_negative).tolist()
+    return total

@@ -1,0 +1,106 @@
+"""A report as a text or an HTML table. Users' text stays text in both."""
+
+import html
+import unicodedata
+from typing import Any, NamedTuple
+
+_RIGHT_ALIGNED = ("value", "n", "low", "high", "p_value")
+_HIDDEN = ("standard_error", "labels", "reason")
+_LARGEST_MATRIX = 12
+
+
+def printable(text: object) -> str:
+    """With control characters, which a terminal would obey, spelled out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return (
+            f"[{' '.join(map(_cell, value))}]"
+            if len(value) <= _LARGEST_MATRIX
+            else f"<{len(value)} classes>"
+        )
+    if isinstance(value, float):
+        return f"{value:.6f}" if 1e-3 <= abs(value) < 1e6 or value == 0 else f"{value:.6g}"
+    return "" if value is None else f"{value:,}" if type(value) is int else printable(value)
+
+
+class _Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+
+
+def _table(report: Any, limit: int | None) -> _Table:
+    """`report` is a `Report`, which imports this module."""
+    sections = (
+        [report.overall.columns(), report.columns(limit)] if report.by else [report.columns()]
+    )
+    names = dict.fromkeys(name for section in reversed(sections) for name in section)
+    headings = [name for name in names if name not in _HIDDEN]
+    rows, marks = [], {}  # type: ignore[var-annotated]
+    for section in sections:
+        for cells in zip(*section.values(), strict=True):
+            row = dict(zip(section, cells, strict=True))
+            note = row.get("reason") or (
+                row.get("labels")
+                and f"Classes: {_cell([str(label) for label in row['labels']])}; true ones run down."
+            )
+            mark = f"[{marks.setdefault(note, len(marks) + 1)}]" if note else ""
+            rows.append(
+                [
+                    printable(row.get(name, "(all)")) if name in report.by else _cell(row.get(name))
+                    for name in headings
+                ]
+                + [mark]
+            )
+    notes = [f"[{number}] {printable(note)}" for note, number in marks.items()]
+    if limit is not None and len(report.sizes) > limit:
+        notes.append(f"The first {limit} of {len(report.sizes):,} groups. rows() has them all.")
+    if report.confidence:
+        notes.append(
+            f"low and high are the ends of a {100 * report.confidence:g}% confidence interval."
+        )
+    if report.dropped:
+        notes.append(f"{report.dropped:,} row(s) with nulls were dropped.")
+    return _Table([*map(printable, headings), ""], rows, notes)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
+
+
+def as_text(report: Any, limit: int | None) -> str:
+    headings, rows, notes = _table(report, limit)
+    widths = [max(map(_width, column)) for column in zip(headings, *rows, strict=True)]
+
+    def line(cells: list[str]) -> str:
+        gaps = (" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
+        padded = (
+            gap + cell if heading in _RIGHT_ALIGNED else cell + gap
+            for heading, cell, gap in zip(headings, cells, gaps, strict=True)
+        )
+        return "  ".join(padded).rstrip()
+
+    return "\n".join([line(headings), *map(line, rows), *([""] if notes else []), *notes])
+
+
+def as_html(report: Any, limit: int | None) -> str:
+    headings, rows, notes = _table(report, limit)
+
+    def line(tag: str, cells: list[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    footer = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+    # The classes stop notebooks from reading dollar signs as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{line("th", headings)}</thead>'
+        f"<tbody>{body}</tbody></table>{footer}</div>"
+    )
