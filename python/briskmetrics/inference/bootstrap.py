@@ -1,0 +1,183 @@
+"""A metric's value in each bootstrap replicate.
+
+Replicates are slots of the metric's own summary, so its own formula applies. All models see the
+same draws, which pairs them.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._errors import TooLargeError, collected_notes
+from .._types import Array
+from ..catalog import Metric
+from ..evaluation.keys import grouped
+from ..evaluation.parts import pooled_fields
+from ..evaluation.results import over_slots
+from ..inputs.forms import Coded, bounds_of
+from ..inputs.labels import group_keys, scan_binary, targets
+from ..inputs.numbers import numbers
+from ..summaries.counts import Counting, LabelCounts, read_counts, row_totals
+from ..summaries.ranked import Areas
+from ..summaries.requests import Request
+from ..summaries.sums import MAX, Sums
+from .sample import Resampling, Sample
+
+
+def replicate(metric: Metric, observed: list[Any], resampling: Resampling) -> list[Array]:
+    """For each model, given its observed summary, the values. Undefined ones are NaN."""
+    request, first, models = metric.request(), observed[0], resampling.sample.models
+    if type(first) is LabelCounts and not first.width:
+        blocks = _from_cells(request, observed, resampling)
+    elif all(type(summary) is Areas for summary in observed):
+        blocks = zip(*(_from_ranking(request, model, resampling) for model in models), strict=True)
+    elif isinstance(first, Sums) and first.layout != MAX:
+        blocks = zip(*(_from_sums(request, model, resampling) for model in models), strict=True)
+    else:
+        return list(np.array(list(_from_rows(metric, request, resampling))).T)
+    values = [[over_slots(metric, summary)[0] for summary in block] for block in blocks]
+    return [np.concatenate(parts) for parts in zip(*values, strict=True)]
+
+
+def _from_cells(
+    request: Request, observed: list[LabelCounts], resampling: Resampling
+) -> Iterator[Any]:
+    """Rows with the same labels are one cell, and a replicate is a weight for each cell."""
+    sample = resampling.sample
+    alike = (
+        sample.weights is None
+        and sample.clusters is None
+        and (sample.strata is None or sample.strata is True)
+    )
+    if alike and len(observed) == 1 and len(observed[0].labels) <= 256:
+        counts = read_counts(sample.truth, sample.models[0], None, None, Counting(pairs=True))
+        places = np.nonzero(counts.pairs)
+        cells, sizes = [Coded(codes, counts.labels) for codes in places], counts.pairs[places]
+    else:
+        cell_of_row, keys = grouped(
+            {str(i): column for i, column in enumerate([sample.truth, *sample.models])}
+        )
+        cells = [
+            Coded(codes, names.tolist())
+            for codes, names in (group_keys(key, "y_true") for key in keys)
+        ]
+        sizes = row_totals(len(cell_of_row), None, (cell_of_row, len(keys[0])))[1].astype(np.int64)
+    if alike:
+        # The cost no longer depends on the number of rows.
+        generator = np.random.default_rng(resampling.seed)
+        classes = np.asarray(cells[0].codes)
+        order = np.argsort(classes, kind="stable")
+        strata = (
+            np.split(order, np.flatnonzero(np.diff(classes[order])) + 1)
+            if sample.strata
+            else [order]
+        )
+    else:
+        places = (
+            np.stack([resampling.unit_of_row, cell_of_row], axis=1).astype(np.uint32).reshape(-1)
+        )
+    labels = max(len(counts.labels) for counts in observed)
+    for block in resampling.blocks(len(sizes) + 5 * labels + labels**2 * request.options.pairs):
+        if alike:
+            weights = np.empty((len(block), len(sizes)))
+            for stratum in strata:
+                weights[:, stratum] = generator.multinomial(
+                    sizes[stratum].sum(), sizes[stratum] / sizes[stratum].sum(), len(block)
+                )
+        else:
+            weights = (
+                resampling.design(block)
+                .cells(places, sample.weights, len(sizes))
+                .reshape(len(block), -1)
+            )
+        # One cell always stays, in case a block draws only rows without weight.
+        drawn = weights != 0
+        drawn[0, 0] |= not drawn.any()
+        slots, kept = np.nonzero(drawn)
+        yield [
+            request.read(cells[0][kept], predicted[kept], weights[drawn], (slots, len(block))).over(
+                counts.labels
+            )
+            for predicted, counts in zip(cells[1:], observed, strict=True)
+        ]
+
+
+def _from_ranking(request: Request, model: Any, resampling: Resampling) -> Iterator[Areas]:
+    """The scores are sorted once, and each replicate reweights them."""
+    sample, (wanted, pos_label) = resampling.sample, request.options
+    scores = numbers(model, "y_score")
+    for block in resampling.blocks(8):
+        design = resampling.design(block)
+
+        def kernel(codes: Any, classes: Any, design: Any = design) -> Array:
+            return design.areas(
+                ((codes, classes), scores, sample.weights, None), resampling.unit_of_row, wanted
+            )
+
+        table: Any = scan_binary(kernel, targets(sample.truth, "y_true"), pos_label)[0]
+        yield Areas(table.reshape(len(block), -1).T)
+
+
+def _from_sums(request: Request, model: Any, resampling: Resampling) -> Iterator[Sums]:
+    """Each unit is summarised once, and a replicate adds up the units that it drew."""
+    sample = resampling.sample
+    units = request.read(
+        sample.truth, model, sample.weights, (resampling.unit_of_row, resampling.units)
+    )
+    tables = (
+        [units.fields]
+        if getattr(units, "as_negative", None) is None
+        else [units.fields, units.as_negative]
+    )
+    at = units.fields_of("c")
+    centres = pooled_fields(units, units.fields)[at, None]
+    table = np.concatenate(
+        [units.recentred(fields, centres) if len(at) else fields for fields in tables]
+    )
+    # A maximum is not a sum. Here it only feeds a warning, which the observed value has given.
+    table[units.fields_of(MAX)] = 0
+    for block in resampling.blocks(len(table)):
+        fields = (
+            resampling.design(block)
+            .sums(table)
+            .reshape(len(block), len(tables), -1)
+            .transpose(1, 2, 0)
+        )
+        fields[0, at] = centres
+        sums = units.replaced(fields[0])
+        if len(tables) == 2:
+            sums.as_negative = fields[1]
+        yield sums
+
+
+def _from_rows(metric: Metric, request: Request, resampling: Resampling) -> Iterator[list[float]]:
+    """For the rest, each replicate's rows are gathered and summarised anew."""
+    sample = resampling.sample.picked(np.arange(len(resampling.sample.truth)))
+    groups = None if sample.groups is None else group_keys(sample.groups, "groups")
+    everyone = np.arange(len(sample.truth))
+    for index in range(resampling.count):
+        counts = resampling.design(range(index, index + 1)).counts()[resampling.unit_of_row]
+        rows = everyone.repeat(counts)
+        drawn = sample.picked(rows)
+        if groups is not None:
+            # A group that is drawn twice is two groups.
+            copy = np.arange(len(rows)) - bounds_of(counts)[:-1].repeat(counts)
+            drawn = dataclasses.replace(drawn, groups=copy * len(groups[1]) + groups[0][rows])
+        yield [_value_or_nan(metric, request, drawn, model) for model in drawn.models]
+
+
+def _value_or_nan(metric: Metric, request: Request, sample: Sample, model: Any) -> float:
+    with collected_notes() as notes:
+        try:
+            summary = request.read(sample.truth, sample.other(model), sample.weights)
+            value = metric.of_summary(summary) if summary.weight else np.nan
+        except TooLargeError:
+            raise
+        except ValueError:
+            # The whole sample was accepted, so this replicate lacks a class that is needed.
+            return np.nan
+    return (
+        np.nan if any(np.ndim(where) == 0 and "defined" in text for where, text in notes) else value
+    )

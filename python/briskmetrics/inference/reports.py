@@ -1,0 +1,170 @@
+"""Intervals and paired differences for the results of an evaluation."""
+
+import dataclasses
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from .._errors import TooLargeError, collected_notes
+from .._types import Array
+from ..catalog import Metric, options_of
+from ..evaluation.batch import Batch
+from ..evaluation.held import Store, concatenated
+from ..evaluation.keys import grouped, united
+from ..evaluation.plan import Plan
+from ..evaluation.report import Report
+from ..evaluation.results import Result
+from ..inputs.forms import Chunked, Coded, Ragged
+from ..inputs.items import item_lists
+from ..inputs.labels import distinct
+from ..inputs.loading import load
+from ..summaries.class_scores import read_class_scores
+from .intervals import Settings, estimate
+from .sample import Sample
+
+# Each group is resampled on its own, at a cost of milliseconds.
+MAX_GROUPS = 10_000
+
+
+def _contiguous(column: Any) -> Any:
+    if type(column) is Coded:
+        return Coded(_contiguous(column.codes), column.names)
+    if type(column) is Ragged:
+        return Ragged(_contiguous(column.items), column.bounds, column.width)
+    return np.asarray(column) if type(column) is Chunked else column
+
+
+class AllRows:
+    """Every column that an evaluation reads, since resampling needs the rows themselves."""
+
+    def __init__(self, lists: bool) -> None:
+        self._lists, self._store = lists, Store()
+        self._pieces: dict[Any, list[Any]] = {}
+
+    def add(self, batch: Batch, by: dict[str, Any], clusters: Any) -> None:
+        columns = {
+            "y_true": batch.truth,
+            "weights": batch.weights,
+            "groups": batch.groups,
+            "clusters": clusters,
+        }
+        for key, column in (
+            columns | batch.sources | {("by", name): column for name, column in by.items()}
+        ).items():
+            if column is not None and batch.rows:
+                is_list = self._lists and (key == "y_true" or key[0] == "y_pred")
+                name = key if isinstance(key, str) else key[1]
+                loaded = item_lists(column, name, ordered=False) if is_list else load(column, name)
+                self._pieces.setdefault(key, []).append(self._store.keep(loaded))
+
+    def columns(self) -> dict[Any, Any]:
+        return {
+            key: _contiguous(functools.reduce(concatenated, self._pieces.pop(key)))
+            for key in list(self._pieces)
+        }
+
+
+def with_intervals(
+    report: Report, plan: Plan, columns: dict[Any, Any], settings: Settings, stratify: bool
+) -> Report:
+    """The report with an interval for each scalar, and each later model less the first."""
+    if len(report.sizes) > MAX_GROUPS:
+        raise TooLargeError(
+            f"Intervals are limited to {MAX_GROUPS:,} groups, and there are {len(report.sizes):,}."
+        )
+    members: list[Array | None] = [None]
+    if report.by:
+        slots, keys = grouped({name: columns["by", name] for name in plan.layout.by})
+        slots = united(plan.layout.by, report.keys, keys)[1].places[slots]
+        members = list(np.split(np.argsort(slots, kind="stable"), np.cumsum(report.sizes)[:-1]))
+    results: list[Result] = []
+    for metric in dict.fromkeys(entry.metric for entry in plan.entries):
+        own = [
+            (entry, result)
+            for entry, result in zip(plan.entries, report.results, strict=True)
+            if entry.metric == metric
+        ]
+        if own[0][1].values.ndim > 1:
+            results += [result for _, result in own]
+            continue
+        models = {entry.model: columns[entry.need.source] for entry, _ in own}
+        extras = [columns.get(name) for name in ("weights", "groups", "clusters")]
+        sample = Sample.of(
+            metric,
+            columns["y_true"],
+            models,
+            *extras,
+            stratify,
+            own[0][0].need.decision is not None,
+        )
+        first = own[0][1]
+        for index, (_, result) in enumerate(own):
+            results.append(_estimated(result, sample, [index], members, settings))
+        for index, (_, result) in enumerate(own[1:], 1):
+            difference = Result(
+                f"{result.model} - {first.model}",
+                metric,
+                result.values - first.values,
+                first.reasons + result.reasons,
+            )
+            results.append(_estimated(difference, sample, [index, 0], members, settings))
+    overall = (
+        (lambda: with_intervals(report.overall, plan, columns, settings, stratify))
+        if report.by
+        else None
+    )
+    detailed = Report(report.by, report.keys, report.sizes, results, overall)
+    detailed.evidence, detailed.confidence = report.evidence, settings.confidence
+    return detailed
+
+
+def _estimated(
+    result: Result,
+    sample: Sample,
+    models: list[int],
+    members: list[Array | None],
+    settings: Settings,
+) -> Result:
+    sample = dataclasses.replace(sample, models=[sample.models[index] for index in models])
+    names = ("low", "high", "standard_error", "p_value")[: 2 + len(models)]
+    extras = {name: np.full(len(members), math.nan) for name in names}
+    troubles: dict[str, Array] = {}
+    metric = _knowing_classes(result.metric, sample)
+    for slot in np.flatnonzero(~np.isnan(result.values)):
+        rows = members[slot]
+        with collected_notes() as notes:
+            try:
+                found = estimate(
+                    metric,
+                    sample if rows is None else sample.picked(rows),
+                    settings,
+                    ["a", "b"][: len(models)],
+                )
+                for name in names:
+                    extras[name][slot] = getattr(found, name)
+            except ValueError as error:
+                if rows is None or isinstance(error, TooLargeError) or settings.method == "delong":
+                    raise
+                notes.append((True, f"No interval: {error}"))
+        for _, text in notes:
+            troubles.setdefault(text, np.zeros(len(members), bool))[slot] = True
+    reasons = result.reasons + [(where, text) for text, where in troubles.items()]
+    return dataclasses.replace(result, extras=extras, reasons=reasons)
+
+
+def _knowing_classes(metric: Metric, sample: Sample) -> Metric:
+    """A group may lack a class, so a metric of class scores is told all of them."""
+    if (
+        metric.request().reader is not read_class_scores
+        or sample.truth.ndim != 1
+        or "labels" in metric.options
+    ):
+        return metric
+    classes = distinct(sample.truth, "y_true")
+    if len(classes) < 2:
+        return metric
+    if "labels" in options_of(metric.function):
+        return metric.with_options(labels=classes)
+    return metric.with_options(**{"pos_label": classes[-1]} | metric.options)

@@ -1,0 +1,143 @@
+"""The rows that an interval is about, and the units in which they are resampled."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import InputError
+from .._types import Array
+from ..catalog import Metric
+from ..evaluation.decisions import Decision
+from ..evaluation.parts import checked_groups
+from ..inputs.items import item_lists
+from ..inputs.labels import group_keys
+from ..inputs.loading import load
+from ..inputs.numbers import sample_weights, unequal_lengths
+
+MAX_RESAMPLES = 10_000_000
+
+
+def loaded(metric: Metric, data: Any, name: str) -> Any:
+    """A column in a form whose rows can be picked."""
+    return (
+        item_lists(data, name, ordered=name != "y_true")
+        if metric.takes == "items"
+        else load(data, name)
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class Sample:
+    """The truth, each model's predictions, and what goes with each row."""
+
+    truth: Any
+    models: list[Any]
+    weights: Any = None
+    groups: Any = None
+    clusters: Any = None
+    # True stands for the classes of the truth.
+    strata: Any = None
+
+    @classmethod
+    def of(
+        cls,
+        metric: Metric,
+        y_true: Any,
+        models: dict[str, Any],
+        sample_weight: Any,
+        groups: Any,
+        clusters: Any,
+        stratify: Any,
+        decide: bool = False,
+    ) -> "Sample":
+        truth = loaded(metric, y_true, "y_true")
+        columns = {name: loaded(metric, model, name) for name, model in models.items()}
+        extras = {
+            "sample_weight": None if sample_weight is None else sample_weights(sample_weight),
+            "groups": checked_groups(groups) if metric.needs_groups else None,
+            "clusters": None if clusters is None else load(clusters, "clusters"),
+            "stratify": None
+            if isinstance(stratify, bool | np.bool_ | None)
+            else load(stratify, "stratify"),
+        }
+        for name, column in (columns | extras).items():
+            if column is not None and len(column) != len(truth):
+                raise unequal_lengths({"y_true": truth, name: column})
+        if decide or metric.threshold is not None:
+            columns = {
+                name: Decision.of(metric).decided(truth, scores) for name, scores in columns.items()
+            }
+        weights, groups, clusters, strata = extras.values()
+        if strata is None and stratify:
+            if metric.takes == "items" or truth.shape[1:] not in ((), (1,)):
+                raise ValueError(
+                    "stratify=True needs one class per row in y_true. Pass each row's stratum instead."
+                )
+            strata = True
+        return cls(
+            truth,
+            list(columns.values()),
+            weights,
+            groups,
+            groups if clusters is None else clusters,
+            strata,
+        )
+
+    def picked(self, rows: Array) -> "Sample":
+        def pick(column: Any) -> Any:
+            return column if column is None or column is True else column[rows]
+
+        others = map(pick, (self.weights, self.groups, self.clusters, self.strata))
+        return Sample(pick(self.truth), list(map(pick, self.models)), *others)
+
+    def other(self, model: Any) -> Any:
+        """What a metric's reader takes beside the truth."""
+        return model if self.groups is None else (model, self.groups)
+
+
+class Resampling:
+    """Draws of a sample's units, which are its clusters or else its rows."""
+
+    def __init__(self, sample: Sample, count: int, seed: int) -> None:
+        self.sample, self.count, self.seed = sample, count, seed
+        self._clusters = (
+            None if sample.clusters is None else group_keys(sample.clusters, "clusters")
+        )
+        self.units = len(sample.truth) if self._clusters is None else len(self._clusters[1])
+
+    @functools.cached_property
+    def _numbering(self) -> tuple[Array, list[int]]:
+        """Each row's unit, with units numbered stratum by stratum, and the strata's sizes."""
+        sample = self.sample
+        units = (
+            np.arange(self.units, dtype=np.int32) if self._clusters is None else self._clusters[0]
+        )
+        if sample.strata is None:
+            return units, [self.units]
+        strata = group_keys(sample.truth if sample.strata is True else sample.strata, "stratify")[0]
+        of_unit = np.empty(self.units, strata.dtype)
+        of_unit[units[::-1]] = strata[::-1]
+        if (straddles := of_unit[units] != strata).any():
+            raise InputError(
+                "A cluster has rows in two strata, so it cannot be drawn within one",
+                "stratify",
+                int(straddles.argmax()),
+            )
+        numbers = np.empty(self.units, np.int32)
+        numbers[np.argsort(of_unit, kind="stable")] = np.arange(self.units)
+        return numbers[units], np.bincount(of_unit).tolist()
+
+    @property
+    def unit_of_row(self) -> Array:
+        return self._numbering[0]
+
+    def design(self, replicates: range) -> _core.Design:
+        return _core.Design(self._numbering[1], self.seed, replicates.start, replicates.stop)
+
+    def blocks(self, cells: int) -> list[range]:
+        """The replicates in runs, such that a table with this many cells for each stays small."""
+        size = max(1, (1 << 21) // cells)
+        return [range(start, min(start + size, self.count)) for start in range(0, self.count, size)]
