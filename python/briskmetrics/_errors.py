@@ -80,7 +80,7 @@ def compatible(ours: type[E]) -> type[E]:
     """
     module = sys.modules.get(_TWIN_MODULES.get(ours.__name__, ""))
     theirs = getattr(module, ours.__name__, None)
-    return ours if theirs is None else _joined(ours, theirs)
+    return ours if theirs is None else _joined(ours, theirs)  # type: ignore[arg-type]
 
 
 def entry_point() -> tuple[str, int]:

@@ -36,7 +36,8 @@ def check_label(name: str, value: object, *, optional: bool = True) -> None:
 
 def check_real(name: str, value: Any, low: float, high: float, ends: str = "[]") -> float:
     """`ends` says in interval notation which ends belong to the range."""
-    if type(value) is float or isinstance(value, Real):
+    is_real = type(value) is float or isinstance(value, Real)
+    if is_real:
         above = value >= low if ends[0] == "[" else value > low
         below = value <= high if ends[1] == "]" else value < high
         if above and below:
@@ -45,7 +46,7 @@ def check_real(name: str, value: Any, low: float, high: float, ends: str = "[]")
 
 
 def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
-    if (type(value) is int or isinstance(value, Integral)) and low <= value <= high:
+    if (type(value) is int or isinstance(value, Integral)) and low <= int(value) <= high:
         return int(value)
     end = "inf)" if high == math.inf else f"{high}]"
     raise bad_option(name, f"an int in the range [{low}, {end}", value)

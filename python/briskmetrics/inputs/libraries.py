@@ -136,7 +136,8 @@ def from_polars(column: Any, name: str) -> Any:
 def from_scipy(matrix: Any, name: str) -> Ragged:
     if matrix.ndim != 2 or matrix.shape[1] < 2:
         raise TypeError(
-            f"Sparse input is only supported when targets are of multilabel type, but {name} has shape {matrix.shape}."
+            f"Sparse input is only supported when targets are of multilabel type, but {name} has "
+            f"shape {matrix.shape}."
         )
     matrix = matrix.tocsr()
     if not (matrix.has_canonical_format and matrix.data.all()):

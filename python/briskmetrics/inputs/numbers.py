@@ -41,7 +41,8 @@ def matrix_or_vector(data: Any, name: str) -> Numbers:
         )
     if values.shape[1:] == (0,):
         raise ValueError(
-            f"Found array with 0 feature(s) (shape={values.shape}) for {name}, while a minimum of 1 is required."
+            f"Found array with 0 feature(s) (shape={values.shape}) for {name}, while a minimum of "
+            "1 is required."
         )
     return values
 
@@ -61,7 +62,8 @@ def sample_weights(data: Any) -> Numbers:
     weights = numbers(data, "sample_weight")
     if weights.ndim != 1:
         raise ValueError(
-            f"Sample weights must be 1D array or scalar, but sample_weight has shape {weights.shape}."
+            "Sample weights must be 1D array or scalar, but sample_weight has shape "
+            f"{weights.shape}."
         )
     return weights
 
@@ -78,7 +80,9 @@ def weightless(weights: Numbers) -> ValueError:
 def check_rows(names: Names, truth: Any, other: Any, weights: Any) -> None:
     rows = len(truth)
     if len(other) != rows or (weights is not None and len(weights) != rows):
-        raise unequal_lengths({names[0]: truth, names[1]: other, "sample_weight": weights})
+        inputs = {names[0]: truth, names[1]: other, "sample_weight": weights}
+        # scikit-learn's message lists probabilities first.
+        raise unequal_lengths({names[1]: other, **inputs} if names[1] == "y_proba" else inputs)
     if not rows:
         raise ValueError(
             "Found empty input array (e.g., `y_true` or `y_pred`) while a minimum of 1 sample is "

@@ -170,7 +170,10 @@ def cohen_kappa_score(
         total, observed = first.sum(axis=0), (costs * pairs).sum(axis=(0, 1))
         expected = (first * (costs * second).sum(axis=1)).sum(axis=0)
     if anywhere(expected == 0):
-        outcome = f"`cohen_kappa_score` is undefined and set to {replace_undefined_by}, the value of `replace_undefined_by`."
+        outcome = (
+            f"`cohen_kappa_score` is undefined and set to {replace_undefined_by}, the value of "
+            "`replace_undefined_by`."
+        )
         warn(
             f"`y2` contains no labels that are present in both `y1` and `labels`. {outcome}",
             where=total == 0,

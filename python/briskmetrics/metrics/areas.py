@@ -50,7 +50,8 @@ def _roc_area(fields: Any, max_fpr: float | None = None, name: str = "ROC AUC sc
     pairs = fields[PAIRS]
     if anywhere(fields[TURNS_BACK]):
         raise ValueError(
-            "The false-positive rate is neither increasing nor decreasing, because of negative values in sample_weight."
+            "The false-positive rate is neither increasing nor decreasing, because of negative "
+            "values in sample_weight."
         )
     if type(pairs) is float and pairs > 0 and max_fpr is None:
         return fields[WINS] / pairs
@@ -184,7 +185,8 @@ def _multiclass_roc(rows: Rows, average: str | None, multi_class: str, labels: A
         raise ValueError(needs_class_columns(scores.shape))
     if distance_from_one(scores) > 1.001e-5:
         raise ValueError(
-            "Target scores need to be probabilities for multiclass roc_auc, i.e. they should sum up to 1.0 over classes"
+            "Target scores need to be probabilities for multiclass roc_auc, i.e. they should sum "
+            "up to 1.0 over classes"
         )
     allowed = ("micro",) * (multi_class == "ovr") + ("macro", "weighted", None)
     if average not in allowed:
@@ -195,10 +197,12 @@ def _multiclass_roc(rows: Rows, average: str | None, multi_class: str, labels: A
     if len(classes) != scores.shape[1]:
         if labels is None:
             raise ValueError(
-                f"Number of classes in y_true not equal to the number of columns in 'y_score': {len(classes)} and {scores.shape[1]}"
+                "Number of classes in y_true not equal to the number of columns in 'y_score': "
+                f"{len(classes)} and {scores.shape[1]}"
             )
         raise ValueError(
-            f"Number of given labels, {len(classes)}, not equal to the number of columns in 'y_score', {scores.shape[1]}"
+            f"Number of given labels, {len(classes)}, not equal to the number of columns in "
+            f"'y_score', {scores.shape[1]}"
         )
     check_declared(truth, seen, classes)
     places = _class_places(rows, classes)
@@ -281,7 +285,8 @@ def roc_auc_score(
         )
     if max_fpr is not None:
         raise ValueError(
-            f"Partial AUC computation not available in multiclass setting, 'max_fpr' must be set to `None`, received `max_fpr={max_fpr}` instead"
+            "Partial AUC computation not available in multiclass setting, 'max_fpr' must be set "
+            f"to `None`, received `max_fpr={max_fpr}` instead"
         )
     return _multiclass_roc(ranked, average, multi_class, labels)
 
@@ -314,7 +319,8 @@ def average_precision_score(
         if (kind := target_type(ranked.truth, "y_true")).endswith("multioutput"):
             raise unsupported(ranked.truth, "y_true")
         raise ValueError(
-            f"Parameter pos_label is fixed to 1 for {kind} y_true. Do not set pos_label or set pos_label to 1."
+            f"Parameter pos_label is fixed to 1 for {kind} y_true. Do not set pos_label or set "
+            "pos_label to 1."
         )
     if classes is None:
         return _over_labels(
@@ -381,7 +387,8 @@ def group_auc_score(
     left out. With `return_share`, the result is a pair: the mean, and the share of all rows,
     positives or groups that it rests on.
 
-    >>> group_auc_score([0, 1, 1, 0, 1], [1, 2, 1, 2, 9], ["a", "a", "b", "b", "c"], return_share=True)
+    >>> users = ["a", "a", "b", "b", "c"]
+    >>> group_auc_score([0, 1, 1, 0, 1], [1, 2, 1, 2, 9], users, return_share=True)
     (0.5, 0.8)
     """
     check_choice("average", average, ("rows", "uniform", "positives"))

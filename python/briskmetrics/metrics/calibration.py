@@ -22,7 +22,10 @@ _, _WEIGHT, _POSITIVES, _PROBABILITY = range(4)
 
 
 def _not_binary(classes: list[Any], shape: tuple[int, ...], given: bool = False) -> str:
-    return f"Only binary classification is supported, with one probability per row. Provided labels {shown(classes)} and shape {shape}."
+    return (
+        "Only binary classification is supported, with one probability per row. Provided labels "
+        f"{shown(classes)} and shape {shape}."
+    )
 
 
 _BINNED = Scoring(Terms("truth", "probability"), None, PROBABILITIES, _not_binary)

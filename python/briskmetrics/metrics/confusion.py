@@ -172,7 +172,7 @@ def _substitutes(value: Any) -> tuple[float, float]:
     if not isinstance(value, dict):
         if not (is_nan(value) or (np.isscalar(value) and value == 1)):
             raise bad_option("replace_undefined_by", "1.0, numpy.nan or a dict", value)
-        return float(value), float(value)  # type: ignore[arg-type]
+        return float(value), float(value)
     positive, negative = value.get("LR+"), value.get("LR-")
     if (
         isinstance(positive, int | float)
@@ -208,7 +208,8 @@ def class_likelihood_ratios(
     counts = pairs_among(counts, labels)
     if len(counts.labels) != 2:
         raise ValueError(
-            f"class_likelihood_ratios needs two labels, but has {counts.labels}. Pass labels=[negative, positive]."
+            f"class_likelihood_ratios needs two labels, but has {counts.labels}. Pass "
+            "labels=[negative, positive]."
         )
     (tn, negatives, *_), (tp, positives, *_) = counts.of_label(0), counts.of_label(1)
     fp = negatives - tn
@@ -220,7 +221,8 @@ def class_likelihood_ratios(
             where=positives == 0,
         )
         warn(
-            f"No samples were predicted for the positive class and `positive_likelihood_ratio` is {advice}",
+            "No samples were predicted for the positive class and `positive_likelihood_ratio` is "
+            f"{advice}",
             where=(fp == 0) & (tp == 0),
         )
         warn(

@@ -90,7 +90,8 @@ def _still_taking_positions(function: F) -> F:
             moved = dict(zip(("pos_label", "sample_weight"), arguments[2:], strict=False))
             listed = ", ".join(f"{name}={value}" for name, value in moved.items())
             warn(
-                f"Pass {listed} as keyword args. From version 1.11 of scikit-learn, passing them by position is an error.",
+                f"Pass {listed} as keyword args. From version 1.11 of scikit-learn, passing them "
+                "by position is an error.",
                 FutureWarning,
             )
             return function(*arguments[:2], **moved, **options)
@@ -201,7 +202,8 @@ def det_curve(
     if len(classes) != 2 or not (tp[-1] and fp[-1]):
         found = "Only one class is" if len(classes) <= 2 else "More than two classes are"
         raise ValueError(
-            f"{found} present in y_true. Detection error tradeoff curve is not defined in that case."
+            f"{found} present in y_true. Detection error tradeoff curve is not defined in that "
+            "case."
         )
     # From the last point without a false positive to the first without a false negative.
     span = slice(

@@ -14,12 +14,21 @@ from .probability import with_both_classes
 
 
 def _hinge_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> str:
-    needed = f"pred_decision shape must be (n_samples, n_classes), that is ({shape[0]}, {len(classes)}). Got: {shape}"
+    needed = (
+        f"pred_decision shape must be (n_samples, n_classes), that is ({shape[0]}, "
+        f"{len(classes)}). Got: {shape}"
+    )
     if len(shape) == 1:
         return f"The shape of pred_decision cannot be 1d arraywith a multiclass target. {needed}"
     if given:
-        return f"The shape of pred_decision is not consistent with the number of classes. With a multiclass target, {needed}"
-    return f"Please include all labels in y_true or pass labels as third argument: y_true has {len(classes)} classes and pred_decision has {shape[1]} columns."
+        return (
+            "The shape of pred_decision is not consistent with the number of classes. With a "
+            f"multiclass target, {needed}"
+        )
+    return (
+        "Please include all labels in y_true or pass labels as third argument: y_true has "
+        f"{len(classes)} classes and pred_decision has {shape[1]} columns."
+    )
 
 
 _HINGE = Scoring(Terms("hinge"), ("hinge", 0), ("y_true", "pred_decision"), _hinge_mismatch)
@@ -56,28 +65,37 @@ def _top_k_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> 
     if len(shape) == 2 and len(classes) <= 2:
         return _binary_with_columns(columns)
     if given:
-        return f"Number of given labels ({len(classes)}) not equal to the number of classes in 'y_score' ({columns})."
+        return (
+            f"Number of given labels ({len(classes)}) not equal to the number of classes in "
+            f"'y_score' ({columns})."
+        )
     return (
-        f"Number of classes in 'y_true' ({len(classes)}) not equal to the number of classes in 'y_score' ({columns})."
+        f"Number of classes in 'y_true' ({len(classes)}) not equal to the number of classes in "
+        f"'y_score' ({columns})."
         "You can provide a list of all known classes by assigning it to the `labels` parameter."
     )
 
 
 def needs_class_columns(shape: tuple[int, ...]) -> str:
-    return f"`y_score` needs to be of shape `(n_samples, n_classes)`, since `y_true` contains multiple classes. Got `y_score.shape={shape}`."
+    return (
+        "`y_score` needs to be of shape `(n_samples, n_classes)`, since `y_true` contains "
+        f"multiple classes. Got `y_score.shape={shape}`."
+    )
 
 
 def _binary_with_columns(columns: int) -> str:
-    return f"`y_true` is binary while y_score is 2d with {columns} classes. If `y_true` does not contain all the labels, `labels` must be provided."
+    return (
+        f"`y_true` is binary while y_score is 2d with {columns} classes. If `y_true` does not "
+        "contain all the labels, `labels` must be provided."
+    )
 
 
 def ordered_labels(labels: Any) -> tuple[Any, ...] | None:
     """`labels` that name the columns of scores, and so must be distinct and sorted."""
     labels = declared(labels)
     if labels is not None and list(labels) != in_order(set(labels)):
-        raise ValueError(
-            f"Parameter 'labels' must be {'ordered' if len(set(labels)) == len(labels) else 'unique'}."
-        )
+        lacking = "ordered" if len(set(labels)) == len(labels) else "unique"
+        raise ValueError(f"Parameter 'labels' must be {lacking}.")
     return labels
 
 
@@ -114,7 +132,8 @@ def top_k_accuracy_score(
         raise ValueError(_binary_with_columns(2))
     if k >= len(sums.classes):
         warn(
-            f"'k' ({k}) greater than or equal to 'n_classes' ({len(sums.classes)}) will result in a perfect score and is therefore meaningless."
+            f"'k' ({k}) greater than or equal to 'n_classes' ({len(sums.classes)}) will result in "
+            "a perfect score and is therefore meaningless."
         )
         right = sums.weight
     else:

@@ -125,7 +125,8 @@ def binary_totals(counts: LabelCounts, pos_label: Any) -> Any:
         kind = "multilabel-indicator" if counts.width else "multiclass"
         choices = [None, "micro", "macro", "weighted"] + ["samples"] * bool(counts.width)
         raise ValueError(
-            f"Target is {kind} but average='binary'. Please choose another average setting, one of {choices}."
+            f"Target is {kind} but average='binary'. Please choose another average setting, one "
+            f"of {choices}."
         )
     if pos_label in labels:
         return counts.of_label(labels.index(pos_label))

@@ -27,12 +27,20 @@ def _probability_mismatch(classes: list[Any], shape: tuple[int, ...], given: boo
     if len(classes) == 1:
         if given:
             return f"The labels array needs to contain at least two labels, got {shown(classes)}."
-        return f"y_true contains only one label ({classes[0]}). Please provide the list of all expected class labels explicitly through the labels argument."
+        return (
+            f"y_true contains only one label ({classes[0]}). Please provide the list of all "
+            "expected class labels explicitly through the labels argument."
+        )
     if given:
-        return f"The number of classes in labels is different from that in y_prob. Classes found in labels: {shown(classes)}"
+        return (
+            "The number of classes in labels is different from that in y_prob. Classes found in "
+            f"labels: {shown(classes)}"
+        )
     return (
-        f"y_true and y_prob contain different number of classes: {len(classes)} vs {max(shape[1:], default=2)}. "
-        f"Please provide the true labels explicitly through the labels argument. Classes found in y_true: {shown(classes)}"
+        f"y_true and y_prob contain different number of classes: {len(classes)} vs "
+        f"{max(shape[1:], default=2)}. "
+        "Please provide the true labels explicitly through the labels argument. Classes found in "
+        f"y_true: {shown(classes)}"
     )
 
 
@@ -88,7 +96,8 @@ def _renamed(y_proba: Any, y_pred: Any) -> Any:
             "Cannot use both `y_pred` and `y_proba`. `y_pred` is deprecated, use `y_proba` instead."
         )
     warn(
-        "`y_pred` was renamed to `y_proba` in version 1.9 and will be removed in 1.11. Use `y_proba` instead.",
+        "`y_pred` was renamed to `y_proba` in version 1.9 and will be removed in 1.11. Use "
+        "`y_proba` instead.",
         FutureWarning,
     )
     return y_pred

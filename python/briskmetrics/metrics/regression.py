@@ -30,7 +30,10 @@ from ._arithmetic import (
 )
 
 _AVERAGES = ("raw_values", "uniform_average")
-_LOG_DOMAIN = "Mean Squared Logarithmic Error cannot be used when targets contain values less than or equal to -1"
+_LOG_DOMAIN = (
+    "Mean Squared Logarithmic Error cannot be used when targets contain values less than or "
+    "equal to -1"
+)
 
 _ABSOLUTE = Terms("absolute")
 _SQUARED = Terms("squared")

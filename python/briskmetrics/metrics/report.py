@@ -43,7 +43,8 @@ def classification_report(
     if len(names) != len(listed):
         if labels is None:
             raise ValueError(
-                f"Number of classes, {len(listed)}, does not match size of target_names, {len(names)}. Try specifying the labels parameter"
+                f"Number of classes, {len(listed)}, does not match size of target_names, "
+                f"{len(names)}. Try specifying the labels parameter"
             )
         warn(
             f"labels size, {len(listed)}, does not match size of target_names, {len(names)}",

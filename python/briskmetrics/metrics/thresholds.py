@@ -41,12 +41,29 @@ class BestThreshold(NamedTuple):
     threshold: float
     counts: ConfusionCounts
 
-    tp = property(lambda self: self.counts.tp)
-    fp = property(lambda self: self.counts.fp)
-    fn = property(lambda self: self.counts.fn)
-    tn = property(lambda self: self.counts.tn)
-    tpr = property(lambda self: self.counts.tpr)
-    fpr = property(lambda self: self.counts.fpr)
+    @property
+    def tp(self) -> float:
+        return self.counts.tp
+
+    @property
+    def fp(self) -> float:
+        return self.counts.fp
+
+    @property
+    def fn(self) -> float:
+        return self.counts.fn
+
+    @property
+    def tn(self) -> float:
+        return self.counts.tn
+
+    @property
+    def tpr(self) -> float:
+        return self.counts.tpr
+
+    @property
+    def fpr(self) -> float:
+        return self.counts.fpr
 
 
 def best_threshold(
