@@ -236,6 +236,7 @@ impl<'a> Column<'a> {
             && piece.row_stride == (indices.len() * size_of::<T>()) as isize
             && (indices.len() == 1 || piece.column_stride == size_of::<T>() as isize)
             && data.is_aligned();
+
         // SAFETY: these are aligned, adjacent values of type `T` inside one piece.
         fits.then(|| unsafe { std::slice::from_raw_parts(data, rows.len() * indices.len()) })
     }
@@ -308,21 +309,22 @@ impl Run {
             ($type:ty, $method:ident, $widen:expr) => {{
                 let mut converter = converter;
                 let widen = $widen;
-                let value_at = |offset: isize| {
+                let value_at = |data: *const u8, offset: isize| {
                     // SAFETY: offsets below belong to the first `out.len()` values.
-                    widen(unsafe { self.data.offset(offset).cast::<$type>().read_unaligned() })
+                    widen(unsafe { data.offset(offset).cast::<$type>().read_unaligned() })
                 };
                 if self.stride == size_of::<$type>() as isize {
                     return vectorized!({
-                        let mut converter = converter;
+                        let (mut converter, data) = (converter, self.data);
                         for (i, out) in out.iter_mut().enumerate() {
-                            *out = converter.$method(value_at((i * size_of::<$type>()) as isize));
+                            let value = value_at(data, (i * size_of::<$type>()) as isize);
+                            *out = converter.$method(value);
                         }
                         converter
                     });
                 }
                 for (i, out) in out.iter_mut().enumerate() {
-                    *out = converter.$method(value_at(i as isize * self.stride));
+                    *out = converter.$method(value_at(self.data, i as isize * self.stride));
                 }
                 converter
             }};

@@ -1,6 +1,7 @@
 //! Floating-point sums that keep their rounding error.
 
 use bytemuck::Zeroable;
+use fearless_simd::{Simd, f64x8, prelude::*};
 
 #[derive(Clone, Copy, Debug, Default, Zeroable)]
 pub struct Sum {
@@ -44,31 +45,47 @@ impl Sum {
     }
 }
 
-const LANES: usize = 16;
-
-/// Sums `term` over pairs in fixed lanes, which vectorise. Meant for one block of rows.
+/// Sums `term` over pairs in sixteen lanes. Meant for one block of rows.
 #[inline(always)]
-pub fn lane_sum<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f64) -> f64 {
-    let (a_chunks, a_rest) = a.as_chunks::<LANES>();
-    let (b_chunks, b_rest) = b[..a.len()].as_chunks::<LANES>();
-    let mut lanes = [0.0; LANES];
+pub fn lane_sum<S: Simd>(
+    simd: S,
+    a: &[f64],
+    b: &[f64],
+    term: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
+) -> f64 {
+    let (a_chunks, a_rest) = a.as_chunks::<16>();
+    let (b_chunks, b_rest) = b[..a.len()].as_chunks::<16>();
+
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut low, mut high) = (zero, zero);
     for (a, b) in a_chunks.iter().zip(b_chunks) {
-        for lane in 0..LANES {
-            lanes[lane] += term(a[lane], b[lane]);
-        }
+        low += term(f64x8::from_slice(simd, &a[..8]), f64x8::from_slice(simd, &b[..8]));
+        high += term(f64x8::from_slice(simd, &a[8..]), f64x8::from_slice(simd, &b[8..]));
     }
     let mut rest = 0.0;
     for (&a, &b) in a_rest.iter().zip(b_rest) {
-        rest += term(a, b);
+        rest += term(f64x8::splat(simd, a), f64x8::splat(simd, b))[0];
     }
-    fold_lanes(&lanes) + rest
+    let lanes = (low + high).to_array();
+    let quarter = |i: usize| lanes[i] + lanes[i + 4];
+    ((quarter(0) + quarter(2)) + (quarter(1) + quarter(3))) + rest
 }
 
-// Kept out of line: inlined, its shuffles make the compiler pick narrow vectors for the loop.
-#[inline(never)]
-fn fold_lanes(lanes: &[f64; LANES]) -> f64 {
-    let quarter = |i: usize| (lanes[i] + lanes[i + 4]) + (lanes[i + 8] + lanes[i + 12]);
-    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
+/// The sum of a term of each pair in two blocks. The term sees vectors.
+macro_rules! block_sum {
+    ($a:expr, $b:expr, |$x:pat_param, $y:pat_param| $term:expr) => {
+        fearless_simd::dispatch!($crate::simd::level(), simd => {
+            $crate::compensated::lane_sum(simd, $a, $b, #[inline(always)] |$x, $y| $term)
+        })
+    };
+}
+
+pub fn sum(values: &[f64]) -> f64 {
+    block_sum!(values, values, |value, _| value)
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    block_sum!(a, b, |a, b| a * b)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Whole-number columns read as table indices or as the two classes of a binary problem.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use crate::column::{BLOCK, Block, Column, Convert};
@@ -186,6 +187,7 @@ impl Convert for Offset {
 }
 
 /// The first two different labels of column `index`, or its only one, in ascending order.
+/// Those that `Classes` cannot take are faults.
 pub fn first_two(column: &Column, index: usize) -> Result<Vec<i64>> {
     let mut labels = [0; BLOCK];
     let mut first = None;
@@ -195,13 +197,15 @@ pub fn first_two(column: &Column, index: usize) -> Result<Vec<i64>> {
         column.convert(rows.clone(), index, &mut labels, Label);
         let labels = &labels[..rows.len()];
         let first = *first.get_or_insert(labels.first().copied().unwrap_or(NO_LABEL));
-        if first == NO_LABEL {
+        if i32::try_from(first).is_err() {
             return Err(column.fault(0, index));
         }
         if vectorized!(labels.iter().fold(0, |differ, label| differ | (label ^ first))) != 0 {
             let at = labels.iter().position(|&label| label != first).unwrap_or(0);
             return match labels[at] {
-                NO_LABEL => Err(column.fault(rows.start + at, index)),
+                second if i32::try_from(second).is_err() => {
+                    Err(column.fault(rows.start + at, index))
+                }
                 second => Ok(vec![first.min(second), first.max(second)]),
             };
         }
@@ -209,7 +213,7 @@ pub fn first_two(column: &Column, index: usize) -> Result<Vec<i64>> {
     Ok(first.into_iter().collect())
 }
 
-/// Splits rows into the positive class and the rest.
+/// Splits rows into the positive class and the rest. A label beyond 32 bits matches no row.
 #[derive(Clone, Copy)]
 pub struct Classes {
     pub positive: i64,
@@ -220,48 +224,78 @@ pub struct Classes {
 impl Classes {
     /// 1 for each positive row and 0 for the others.
     #[inline]
-    pub fn read<'b, T: Copy + From<u8>>(
+    pub fn read<'b, T: Mark>(
         &self,
         column: &Column,
         rows: Range<usize>,
         index: usize,
         out: &'b mut Block<T>,
     ) -> Result<&'b mut [T]> {
-        let flag = Flag {
-            positive: self.positive,
-            other: self.negative.unwrap_or(NO_LABEL),
-            other_is_allowed: -i64::from(self.negative.is_some()),
-            refused: 0,
-            marks: [T::from(0), T::from(1)],
+        let positive = i32::try_from(self.positive).ok();
+        let negative = self.negative.map(|label| label as i32);
+        let flag = Flag::<T> {
+            positive: positive.or(negative).unwrap_or(0),
+            negative: negative.unwrap_or(0),
+            others: 0,
+            narrow_others: 0,
+            mark: PhantomData,
         };
-        if column.convert(rows.clone(), index, out, flag).refused != 0 {
+        let flag = column.convert(rows.clone(), index, out, flag);
+        if negative.is_some() && (flag.others != 0 || flag.narrow_others != 0) {
             let allowed =
-                |label| label == self.positive || self.negative.is_none_or(|n| n == label);
+                |label| label == i64::from(flag.positive) || label == i64::from(flag.negative);
             return Err(first_fault(column, rows, index, allowed));
+        }
+        if positive.is_none() {
+            out.fill(T::from_mask(0));
         }
         Ok(&mut out[..rows.len()])
     }
 }
 
-/// A row that is not positive must equal `other` if that is allowed, and differ from it if not.
-#[derive(Clone, Copy)]
-struct Flag<T> {
-    positive: i64,
-    other: i64,
-    other_is_allowed: i64,
-    refused: i64,
-    marks: [T; 2],
+/// 1 from a mask of ones, and 0 from a mask of zeros.
+pub trait Mark: Copy {
+    fn from_mask(mask: i64) -> Self;
 }
 
-impl<T: Copy> Convert for Flag<T> {
+impl Mark for u32 {
+    #[inline(always)]
+    fn from_mask(mask: i64) -> u32 {
+        mask as u32 & 1
+    }
+}
+
+impl Mark for f64 {
+    #[inline(always)]
+    fn from_mask(mask: i64) -> f64 {
+        f64::from_bits(mask as u64 & 1f64.to_bits())
+    }
+}
+
+/// A label of neither class sets bits in `others` or `narrow_others`.
+#[derive(Clone, Copy)]
+struct Flag<T> {
+    positive: i32,
+    negative: i32,
+    others: i64,
+    narrow_others: i32,
+    mark: PhantomData<T>,
+}
+
+impl<T: Mark> Convert for Flag<T> {
     type Out = T;
     as_labels!();
     #[inline(always)]
     fn integer(&mut self, value: i64) -> T {
-        let (positive, other) = (value == self.positive, value == self.other);
-        self.refused |= (i64::from(positive) - 1) & (-i64::from(other) ^ self.other_is_allowed);
-        let [no, yes] = self.marks;
-        if positive { yes } else { no }
+        let positive = value == i64::from(self.positive);
+        self.others |= if positive { 0 } else { value ^ i64::from(self.negative) };
+        T::from_mask(-i64::from(positive))
+    }
+    #[inline(always)]
+    fn narrow_integer(&mut self, value: i32) -> T {
+        let positive = value == self.positive;
+        self.narrow_others |= if positive { 0 } else { value ^ self.negative };
+        T::from_mask(-i64::from(positive))
     }
 }
 
@@ -282,7 +316,7 @@ mod tests {
     }
 
     #[test]
-    fn fractions_and_third_labels_are_faults() {
+    fn a_third_label_is_a_fault_unless_any_will_do() {
         let column = Column::from_slice(&[1.0, -0.0, 2.0, 1e-30], 1, Truth);
         assert_eq!(first_two(&column, 0), Ok(vec![0, 1]));
         let read = |negative| {
@@ -290,6 +324,6 @@ mod tests {
             classes.read(&column, 0..4, 0, &mut [0u32; BLOCK]).map(|_| ())
         };
         assert_eq!(read(Some(0)), Err(column.fault(2, 0)));
-        assert_eq!(read(None), Err(column.fault(3, 0)));
+        assert_eq!(read(None), Ok(()));
     }
 }

@@ -2,9 +2,10 @@
 
 #[macro_use]
 pub mod simd;
+#[macro_use]
+pub mod compensated;
 
 pub mod column;
-pub mod compensated;
 pub mod factorize;
 pub mod fault;
 pub mod labels;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::column::BLOCK;
-use crate::compensated::{Sum, lane_sum};
+use crate::compensated::{self, Sum};
 use crate::fault::{Result, require};
 use crate::random::Random;
 use crate::ranked::order::Ranked;
@@ -67,17 +67,13 @@ impl Design {
             let mut sums = vec![Sum::default(); out.len()];
             let mut weights = [0.0; 4 * BLOCK];
             for block in parallel::split(0..units, weights.len()) {
-                vectorized!({
-                    weights
-                        .iter_mut()
-                        .zip(&counts[block.clone()])
-                        .for_each(|(weight, &n)| *weight = n.into());
-                    for (sum, field) in sums.iter_mut().zip(table.chunks(units)) {
-                        sum.add(lane_sum(&field[block.clone()], &weights, |value, weight| {
-                            value * weight
-                        }));
-                    }
-                });
+                let drawn = &counts[block.clone()];
+                vectorized!(
+                    weights.iter_mut().zip(drawn).for_each(|(weight, &n)| *weight = n.into())
+                );
+                for (sum, field) in sums.iter_mut().zip(table.chunks(units)) {
+                    sum.add(compensated::dot(&field[block.clone()], &weights));
+                }
             }
             out.iter_mut().zip(sums).for_each(|(out, sum)| *out = sum.value());
             Ok(())
@@ -102,7 +98,7 @@ impl Design {
             masses.fill(0.0);
             entries.add_to(masses, counts);
             let (negative, positive) = masses.split_at(blocks);
-            let sum = |masses: &[f64]| vectorized!(lane_sum(masses, masses, |mass, _| mass));
+            let sum = compensated::sum;
             let mut feed = Feed::new(
                 Mass::default(),
                 Mass { positive: sum(positive), negative: sum(negative) },

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use fearless_simd::Level;
 
 /// Compiles an expression once per instruction set and runs the best copy. What it calls must
-/// be inlined to benefit.
+/// be inlined to benefit. It captures by reference, so a loop that stores should first copy the
+/// scalars that it reads, or they are reloaded every time and nothing vectorises.
 macro_rules! vectorized {
     ($body:expr) => {
         fearless_simd::dispatch!($crate::simd::level(), _ => $body)

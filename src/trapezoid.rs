@@ -1,7 +1,7 @@
 //! The area under a line through given points.
 
 use crate::column::{BLOCK, Column};
-use crate::compensated::{Sum, lane_sum};
+use crate::compensated::{self, Sum};
 use crate::fault::{Result, both, require};
 use crate::parallel;
 use crate::summary::Domain;
@@ -36,10 +36,10 @@ pub fn trapezoids(x: &Column, y: &Column) -> Result<Trapezoids> {
                     .iter_mut()
                     .zip(ys.iter().zip(&ys[1..]))
                     .for_each(|(height, (a, b))| *height = (a + b) / 2.0);
-                part.area.add(lane_sum(widths, heights, |width, height| width * height));
+                part.area.add(compensated::dot(widths, heights));
                 for (first, sign) in part.first_turns.iter_mut().zip([1.0, -1.0]) {
                     if first.is_none()
-                        && lane_sum(widths, widths, |width, _| f64::from(width * sign > 0.0)) > 0.0
+                        && widths.iter().filter(|&&width| width * sign > 0.0).count() > 0
                     {
                         *first = widths
                             .iter()

@@ -67,13 +67,9 @@ impl Terms {
     ) -> PyResult<Object<'py>> {
         let (py, inputs) = (truth.py(), Inputs::default());
         let (truth, prediction) = inputs.pair(&truth, &prediction)?;
-        finish(
-            py,
-            Pointwise::new(&truth, &prediction, binary.map(classes), &self.0)?,
-            weights,
-            slots,
-            per_row,
-        )
+        let mut terms = Pointwise::new(&truth, &prediction, binary.map(classes), &self.0)?;
+        terms.pooled = weights.is_none() && slots.is_none() && !per_row;
+        finish(py, terms, weights, slots, per_row)
     }
 }
 

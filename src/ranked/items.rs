@@ -59,13 +59,14 @@ impl Scale {
                     None => scores.read(rows.clone(), 0, buffer.insert([0.0; BLOCK])),
                 };
                 let finite = vectorized!({
-                    let mut finite = -1i64;
+                    // Only the highest exponent, that of infinity and NaN, carries into the sign.
+                    let mut carries = 0;
                     for (key, &value) in keys.iter_mut().zip(values) {
-                        finite &= -i64::from(value.abs() <= <$float>::MAX);
+                        carries |= value.abs().to_bits() + <$float>::MIN_POSITIVE.to_bits();
                         // Adding zero makes the two zeros one score.
                         *key = $key((value + 0.0).to_bits());
                     }
-                    finite != 0
+                    carries.leading_zeros() > 0
                 });
                 if !finite {
                     let at = values.iter().position(|value| !value.is_finite()).unwrap_or(0);
@@ -191,7 +192,12 @@ pub(super) fn extremes<I: Item>(parts: Parts<I>) -> (i64, i64) {
     let widen = |(low, high): (i64, i64), item: &I| (low.min(item.key()), high.max(item.key()));
     vectorized!({
         let mut ends = (i64::MAX, i64::MIN);
-        for part in parts {
+        for (index, part) in parts.iter().enumerate() {
+            // Pages are scattered, so the hardware cannot guess where the next one is.
+            if let Some(next) = parts.get(index + 1) {
+                next.chunks(64 / size_of::<I>())
+                    .for_each(|line| crate::simd::prefetch(line.as_ptr()));
+            }
             ends = part.iter().fold(ends, widen);
         }
         ends

@@ -27,6 +27,7 @@ pub use self::ties::{Position, sweep};
 use crate::column::{BLOCK, Block};
 use crate::compensated::Sum;
 use crate::fault::Result;
+use crate::summary::counts::combine;
 use crate::sweeps::Mass;
 use crate::{memory, parallel};
 
@@ -103,9 +104,7 @@ fn deal<T: Pod + Send + Sync>(
                 items: &mut Block<T>| {
         let block = reader.read(input, rows)?;
         place(&block, streams, items);
-        vectorized!(for (stream, class) in streams.iter_mut().zip(block.classes) {
-            *stream = 2 * *stream + class;
-        });
+        combine(streams, 2, block.classes);
         Ok(())
     };
     Pages::deal(input.len(), 2 * leaves, fill)

@@ -10,6 +10,8 @@ use crate::{memory, simd};
 
 /// Keys compared at once.
 const WINDOW: usize = 4;
+/// Larger bins are sorted and searched.
+const SCANNED: usize = 4 * WINDOW;
 
 pub(super) trait Key: Item + Ord {
     const HIGHEST: Self;
@@ -34,20 +36,27 @@ macro_rules! key {
 
             fn doubled_ranks(queries: Parts<Self>, bins: Bins, starts: &[u32], table: &[Self]) -> u64 {
                 dispatch!(simd::level(), simd => {
-                    let mut sum = 0i64;
+                    let (mut sum, bins, starts, table) = (0i64, bins, starts, table);
                     for part in queries {
                         let mut balance = $vector::splat(simd, 0);
                         for &query in *part {
                             let ends = &starts[bins.of(query)..][..2];
                             let (start, end) = (ends[0] as usize, ends[1] as usize);
-                            if end - start > WINDOW {
+                            if end - start > SCANNED {
                                 sum += (2 * start + doubled_rank(&table[start..end], query)) as i64;
                                 continue;
                             }
-                            // The window may run into later bins, whose keys are all higher.
-                            let window = $vector::from_slice(simd, &table[start..start + WINDOW]);
-                            balance += window.simd_gt(query).to_vector() - window.simd_lt(query).to_vector();
-                            sum += (2 * start + WINDOW) as i64;
+                            // A window may run into later bins, whose keys are all higher.
+                            let mut at = start;
+                            loop {
+                                let window = $vector::from_slice(simd, &table[at..at + WINDOW]);
+                                balance += window.simd_gt(query).to_vector() - window.simd_lt(query).to_vector();
+                                at += WINDOW;
+                                if at >= end {
+                                    break;
+                                }
+                            }
+                            sum += (start + at) as i64;
                         }
                         sum += balance.to_array().map(i64::from).iter().sum::<i64>();
                     }
@@ -108,8 +117,8 @@ impl<K: Key> PairCounter<K> {
         let table = memory::scratch(&mut self.table, len + WINDOW)?;
         vectorized!(bins.scatter(smaller, starts, table));
         table[len..].fill(K::HIGHEST);
-        if largest > WINDOW {
-            self.sorter.sort_bins(table, &starts[..=bins.len], WINDOW)?;
+        if largest > SCANNED {
+            self.sorter.sort_bins(table, &starts[..=bins.len], SCANNED)?;
         }
         Ok(K::doubled_ranks(queries, bins, starts, table))
     }

@@ -93,9 +93,10 @@ impl ScoredBlock<'_> {
 
     #[inline]
     pub fn items<I: Item>(&self, out: &mut Block<I>) {
-        let rows = out.iter_mut().zip(self.keys).zip(self.weights).enumerate();
-        vectorized!(for (i, ((out, &key), &weight)) in rows {
-            *out = I::new(key, self.first_row + i, weight);
+        vectorized!({
+            let rows = out.iter_mut().zip(self.keys).zip(self.weights).enumerate();
+            let first_row = self.first_row;
+            rows.for_each(|(i, ((out, &key), &weight))| *out = I::new(key, first_row + i, weight));
         });
     }
 }

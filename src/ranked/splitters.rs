@@ -5,33 +5,34 @@ use crate::column::{BLOCK, Block};
 use crate::random::Random;
 
 const SAMPLES_PER_RANGE: usize = 12;
+const CELLS_PER_CUT: u64 = 64;
 
-/// A complete search tree, stored level by level from index 1.
+/// A table on the key's leading bits finds the first cut that could lie below a key, and a binary
+/// search of fixed depth does the rest. Smooth scores need one step; no scores need many.
 pub(super) struct Splitters {
-    tree: Vec<u64>,
+    /// Ascending, and padded with the highest key.
+    cuts: Vec<i64>,
     ranges: usize,
-}
-
-/// Unsigned, because then a comparison's carry flag is the next bit of the path.
-#[inline(always)]
-fn unsigned(key: i64) -> u64 {
-    (key ^ i64::MIN) as u64
+    ends: (i64, i64),
+    shift: u32,
+    first_cuts: Vec<u16>,
+    steps: u32,
 }
 
 impl Splitters {
     /// About `wanted` ranges, from a sample that depends on the input alone.
     pub fn sample(input: &ScoredRows, wanted: usize) -> Self {
-        let ranges = (wanted * 2 / 3).next_power_of_two();
+        let ranges = wanted.max(2);
         let mut random = Random::new(0, 0);
         let mut key = [0; BLOCK];
         let mut draw = || {
             let row = random.below(input.len());
             // A bad score is reported by the main pass, which meets rows in order.
-            input.scale.read(input.scores, row..row + 1, &mut key).map_or(0, |()| unsigned(key[0]))
+            input.scale.read(input.scores, row..row + 1, &mut key).map_or(0, |()| key[0])
         };
-        let mut sample: Vec<u64> = (0..ranges * SAMPLES_PER_RANGE).map(|_| draw()).collect();
+        let mut sample: Vec<i64> = (0..ranges * SAMPLES_PER_RANGE).map(|_| draw()).collect();
         sample.sort_unstable();
-        let mut cuts: Vec<u64> =
+        let mut cuts: Vec<i64> =
             sample.iter().copied().step_by(SAMPLES_PER_RANGE).skip(1).collect();
         // A score that fills more than a range gets one to itself, which needs no sorting.
         for i in 1..cuts.len() {
@@ -40,17 +41,20 @@ impl Splitters {
             }
         }
         cuts.dedup();
-        Splitters::from_cuts(&cuts)
+        Splitters::from_cuts(cuts)
     }
 
-    fn from_cuts(cuts: &[u64]) -> Self {
-        let size = (cuts.len() + 1).next_power_of_two();
-        let node = |index: usize| {
-            let level = index.max(1).ilog2();
-            let rank = (2 * (index.max(1) - (1 << level)) + 1) * (size >> (level + 1));
-            rank.checked_sub(1).and_then(|at| cuts.get(at)).copied().unwrap_or(u64::MAX)
-        };
-        Splitters { tree: (0..size).map(node).collect(), ranges: cuts.len() + 1 }
+    fn from_cuts(mut cuts: Vec<i64>) -> Self {
+        let (low, high) = (cuts[0], cuts[cuts.len() - 1]);
+        let shift = 64 - (high.abs_diff(low) / (CELLS_PER_CUT * cuts.len() as u64)).leading_zeros();
+        let cell = |key: i64| (key.abs_diff(low) >> shift) as usize;
+        let mut first_cuts = vec![0u16; cell(high) + 2];
+        cuts.iter().for_each(|&cut| first_cuts[cell(cut) + 1] += 1);
+        let steps = first_cuts.iter().max().map_or(0, |most| most.ilog2() + 1);
+        (1..first_cuts.len()).for_each(|cell| first_cuts[cell] += first_cuts[cell - 1]);
+        let ranges = cuts.len() + 1;
+        cuts.resize(ranges + (1 << steps), i64::MAX);
+        Splitters { cuts, ranges, ends: (low, high), shift, first_cuts, steps }
     }
 
     pub fn ranges(&self) -> usize {
@@ -59,28 +63,24 @@ impl Splitters {
 
     /// For each key, the number of cuts below it.
     pub fn classify(&self, keys: &[i64], out: &mut Block<u32>) {
-        let (eights, rest) = keys.as_chunks::<8>();
-        for (keys, out) in eights.iter().zip(out.as_chunks_mut().0) {
-            *out = self.descend(keys);
-        }
-        for (key, out) in rest.iter().zip(&mut out[eights.len() * 8..]) {
-            [*out] = self.descend(&[*key]);
-        }
-    }
-
-    /// Several searches in step hide each other's latency.
-    #[inline(always)]
-    fn descend<const N: usize>(&self, keys: &[i64; N]) -> [u32; N] {
-        let keys = keys.map(unsigned);
-        let mut nodes = [1usize; N];
-        for _ in 0..self.tree.len().ilog2() {
-            for (node, &key) in nodes.iter_mut().zip(&keys) {
-                // SAFETY: at level l a node is below 2^(l + 1), and the tree has 2^levels entries.
-                let cut = unsafe { *self.tree.get_unchecked(*node) };
-                *node = 2 * *node + usize::from(cut < key);
+        vectorized!({
+            let ((low, high), shift) = (self.ends, self.shift);
+            for (cell, &key) in out.iter_mut().zip(keys) {
+                *cell = (key.max(low).min(high).wrapping_sub(low) as u64 >> shift) as u32;
             }
+        });
+        let (first_cuts, cuts) = (&self.first_cuts[..], &self.cuts[..]);
+        let step = |at: u32, key: i64, half: u32| {
+            at + half * u32::from(cuts[(at + half - 1) as usize] < key)
+        };
+        let top = 1 << (self.steps - 1);
+        for (at, &key) in out.iter_mut().zip(keys) {
+            *at = step(first_cuts[*at as usize].into(), key, top);
         }
-        nodes.map(|node| (node - self.tree.len()) as u32)
+        // A pass for each level keeps the searches independent of each other.
+        for level in (0..self.steps - 1).rev() {
+            out.iter_mut().zip(keys).for_each(|(at, &key)| *at = step(*at, key, 1 << level));
+        }
     }
 }
 
@@ -90,13 +90,13 @@ mod tests {
 
     #[test]
     fn counts_the_cuts_below_each_key() {
-        let keys: Vec<i64> = (-2..25).chain([i64::MIN, i64::MAX]).collect();
-        for count in 0..10 {
-            let cuts: Vec<u64> = (0..count).map(|i| unsigned(2 * i)).collect();
+        let keys: Vec<i64> = (-2..99).chain([i64::MIN, i64::MAX]).collect();
+        for count in 1..10 {
+            let cuts: Vec<i64> = (0..count).map(|i| i * i).collect();
             let mut ranges = [0; BLOCK];
-            Splitters::from_cuts(&cuts).classify(&keys, &mut ranges);
+            Splitters::from_cuts(cuts.clone()).classify(&keys, &mut ranges);
             for (&key, range) in keys.iter().zip(ranges) {
-                assert_eq!(range as usize, cuts.partition_point(|&cut| cut < unsigned(key)));
+                assert_eq!(range as usize, cuts.partition_point(|&cut| cut < key));
             }
         }
     }

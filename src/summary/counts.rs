@@ -104,6 +104,14 @@ fn tally<C: Cell, const N: usize>(
     parallel::map(parallel::tasks(len, 1, size), fill).map(merge_tables)
 }
 
+/// Turns each of `major` into its index in a table `[major, minor]`.
+pub fn combine(major: &mut [u32], minor_len: usize, minor: &[u32]) {
+    vectorized!({
+        let minor_len = minor_len as u32;
+        major.iter_mut().zip(minor).for_each(|(major, minor)| *major = *major * minor_len + minor);
+    });
+}
+
 #[inline]
 fn increment<C: Cell>(
     table: &mut [C],
@@ -113,9 +121,7 @@ fn increment<C: Cell>(
     copies: usize,
 ) {
     if let Some(row_slots) = block.slots {
-        vectorized!(for (cell, slot) in cells.iter_mut().zip(row_slots) {
-            *cell = *cell * slots as u32 + slot;
-        });
+        combine(cells, slots, row_slots);
     }
     let weights = block.weights.unwrap_or(&[1.0; BLOCK]);
     let (mut cells, mut weights) = (&*cells, &weights[..cells.len()]);
@@ -242,9 +248,7 @@ impl Pairs<'_> {
         tally(self.truth.rows(), self.rows, cells, |block, [cells]| {
             let mut predicted = [0; BLOCK];
             self.read(window, block.clone(), cells, &mut predicted)?;
-            vectorized!(for (cell, predicted) in cells[..block.len()].iter_mut().zip(&predicted) {
-                *cell = *cell * window.len as u32 + predicted;
-            });
+            combine(&mut cells[..block.len()], window.len, &predicted);
             Ok(())
         })
     }
@@ -289,8 +293,11 @@ impl Pairs<'_> {
                 3 * len,
                 |block, [truth, predicted]| {
                     self.read(window, block.clone(), truth, predicted)?;
-                    vectorized!(for (t, p) in truth[..block.len()].iter_mut().zip(predicted) {
-                        (*t, *p) = (2 * *t + u32::from(t == p), 2 * len as u32 + *p);
+                    vectorized!({
+                        let first_predicted = 2 * len as u32;
+                        for (t, p) in truth[..block.len()].iter_mut().zip(predicted) {
+                            (*t, *p) = (2 * *t + u32::from(t == p), first_predicted + *p);
+                        }
                     });
                     Ok(())
                 },

@@ -101,9 +101,11 @@ impl Domain {
     /// The place of the first value outside the domain.
     #[inline]
     pub fn first_outside(self, values: &[f64]) -> Option<usize> {
-        let outside =
-            vectorized!(values.iter().fold(0, |any, &x| any | (i64::from(self.holds(x)) - 1)));
-        (outside != 0).then(|| values.iter().position(|&x| !self.holds(x)).unwrap_or(0))
+        let inside = vectorized!({
+            let domain = self;
+            values.iter().filter(|&&value| domain.holds(value)).count()
+        });
+        (inside < values.len()).then(|| values.iter().position(|&x| !self.holds(x)).unwrap_or(0))
     }
 
     /// Checks `values`, which were read from column `index` starting at `first_row`.

@@ -54,7 +54,7 @@ impl Indicator<'_> {
         let width = matrix.width();
         let cells = matrix.read_rows(rows.clone(), &mut buffers.cells)?;
         let refused = |&cell: &f64| (cell != 0.0) & (cell != 1.0);
-        if vectorized!(cells.iter().fold(0, |any, cell| any | -i64::from(refused(cell)))) != 0 {
+        if vectorized!(cells.iter().filter(|cell| refused(cell)).count()) != 0 {
             let at = cells.iter().position(refused).unwrap_or(0);
             return Err(matrix.fault(rows.start + at / width, at % width));
         }

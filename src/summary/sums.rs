@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{RowBlock, RowBuffers, Rows};
 use crate::column::{BLOCK, Block};
-use crate::compensated::{Sum, lane_sum};
+use crate::compensated::{self, Sum};
 use crate::fault::{Result, both, require};
 use crate::{memory, parallel};
 
@@ -160,15 +160,15 @@ impl<'a> Layout<'a> {
         centres: &[f64],
     ) {
         macro_rules! weighted_sum {
-            ($values:expr, $term:expr) => {
+            ($values:expr, |$x:ident| $term:expr) => {
                 match weights {
-                    None => vectorized!(lane_sum($values, $values, |x, _| $term(x))),
-                    Some(weights) => vectorized!(lane_sum($values, weights, |x, w| $term(x) * w)),
+                    None => block_sum!($values, $values, |$x, _| $term),
+                    Some(weights) => block_sum!($values, weights, |$x, weight| $term * weight),
                 }
             };
         }
         sums[0].add(len as f64);
-        sums[1].add(weights.map_or(len as f64, |w| vectorized!(lane_sum(w, w, |w, _| w))));
+        sums[1].add(weights.map_or(len as f64, compensated::sum));
         for (term, (reduction, field)) in self.terms().enumerate() {
             let values = &values[term][..len];
             match reduction {
@@ -177,8 +177,7 @@ impl<'a> Layout<'a> {
                 Reduction::Spread => {
                     let centre = centres[term];
                     sums[field + 1].add(weighted_sum!(values, |x| x - centre));
-                    sums[field + 2]
-                        .add(weighted_sum!(values, |x: f64| (x - centre) * (x - centre)));
+                    sums[field + 2].add(weighted_sum!(values, |x| (x - centre) * (x - centre)));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Mass, Sweep, Ties};
 use crate::column::BLOCK;
-use crate::compensated::{Sum, lane_sum};
+use crate::compensated::{self, Sum};
 use crate::fault::Result;
 
 /// What to compute besides the whole area under the ROC curve.
@@ -58,6 +58,10 @@ impl Areas {
     }
 }
 
+fn scaled_dot(heights: &[f64], widths: &[f64], scale: f64) -> f64 {
+    block_sum!(heights, widths, |height, width| height * (width * scale))
+}
+
 impl Sweep for Areas {
     fn visit(&mut self, ties: &Ties) -> Result<()> {
         self.total = ties.total;
@@ -65,25 +69,23 @@ impl Sweep for Areas {
         let mut buffer = [0.0; BLOCK];
         let heights = &mut buffer[..ties.keys.len()];
         vectorized!({
+            let (Mass { positive: positives, negative: negatives }, scale) =
+                (ties.total, per_positive);
             for ((height, tp), positive) in heights.iter_mut().zip(ties.tp).zip(ties.positive) {
-                *height = (2.0 * tp - positive) * per_positive;
+                *height = (2.0 * tp - positive) * scale;
             }
-            self.wins.add(lane_sum(heights, ties.negative, |height, width| {
-                height * (width * per_negative)
-            }));
-            self.turns_back |=
-                ties.negative.iter().fold(0, |any, &width| any | -i64::from(width < 0.0)) != 0;
+            self.wins.add(scaled_dot(heights, ties.negative, per_negative));
+            self.turns_back |= ties.negative.iter().filter(|&&width| width < 0.0).count() > 0;
             if self.wanted.precision {
                 for ((height, &tp), fp) in heights.iter_mut().zip(ties.tp).zip(ties.fp) {
                     *height = if tp + fp == 0.0 { 0.0 } else { tp / (tp + fp) };
                 }
-                self.precision
-                    .add(lane_sum(heights, ties.positive, |height, width| height * width));
+                self.precision.add(compensated::dot(heights, ties.positive));
             }
-            if self.wanted.ks && ties.total.positive != 0.0 && ties.total.negative != 0.0 {
+            if self.wanted.ks && positives != 0.0 && negatives != 0.0 {
                 // Distances are not negative, so their bits are ordered as they are.
                 let gap = |(tp, fp): (&f64, &f64)| {
-                    (tp / ties.total.positive - fp / ties.total.negative).abs().to_bits() as i64
+                    (tp / positives - fp / negatives).abs().to_bits() as i64
                 };
                 let widest = ties.tp.iter().zip(ties.fp).map(gap).fold(0, i64::max);
                 self.ks = self.ks.max(f64::from_bits(widest as u64));

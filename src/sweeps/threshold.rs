@@ -39,21 +39,24 @@ impl Sweep for Best {
     fn visit(&mut self, ties: &Ties) -> Result<()> {
         // Merits are products of counts rather than rates, so that equal ones stay equal.
         let scale = unit_scale(ties.total.positive + ties.total.negative);
-        let (p, n) = (ties.total.positive * scale, ties.total.negative * scale);
+        let (positives, negatives) = (ties.total.positive * scale, ties.total.negative * scale);
         let mut merits = [f64::NEG_INFINITY; BLOCK];
         macro_rules! rate {
-            (|$tp:ident, $fp:ident| $merit:expr) => {
-                vectorized!(for ((merit, tp), fp) in merits.iter_mut().zip(ties.tp).zip(ties.fp) {
-                    let ($tp, $fp) = (tp * scale, fp * scale);
-                    *merit = $merit;
+            (|$tp:ident, $fp:ident, $p:pat_param, $n:pat_param| $merit:expr) => {
+                vectorized!({
+                    let (scale, $p, $n) = (scale, positives, negatives);
+                    for ((merit, tp), fp) in merits.iter_mut().zip(ties.tp).zip(ties.fp) {
+                        let ($tp, $fp) = (tp * scale, fp * scale);
+                        *merit = $merit;
+                    }
                 })
             };
         }
         match self.criterion {
-            Criterion::TopLeft => rate!(|tp, fp| -(fp * p).powi(2) - ((p - tp) * n).powi(2)),
-            Criterion::Youden => rate!(|tp, fp| tp * n - fp * p),
-            Criterion::F1 => rate!(|tp, fp| tp / (tp + fp + p)),
-            Criterion::Matthews => rate!(|tp, fp| {
+            Criterion::TopLeft => rate!(|tp, fp, p, n| -(fp * p).powi(2) - ((p - tp) * n).powi(2)),
+            Criterion::Youden => rate!(|tp, fp, p, n| tp * n - fp * p),
+            Criterion::F1 => rate!(|tp, fp, p, _| tp / (tp + fp + p)),
+            Criterion::Matthews => rate!(|tp, fp, p, n| {
                 let (covariance, spread) = (tp * n - fp * p, (tp + fp) * ((p - tp) + (n - fp)));
                 if spread > 0.0 { covariance * covariance.abs() / spread } else { 0.0 }
             }),

@@ -132,8 +132,11 @@ impl Terms for ClassScores<'_> {
             });
         }
         if let ClassTerm::LogLoss { epsilon } = self.term {
-            vectorized!(for value in &mut values[..rows.len()] {
-                *value = pointwise::log_loss(true, *value, epsilon);
+            vectorized!({
+                let epsilon = epsilon;
+                values[..rows.len()]
+                    .iter_mut()
+                    .for_each(|p| *p = pointwise::log_loss(true, *p, epsilon));
             });
         }
         Ok(())

@@ -2,21 +2,26 @@
 
 use std::ops::Range;
 
+use fearless_simd::{dispatch, f64x8, prelude::*};
+
 use crate::column::{BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Classes;
 use crate::math::{ROUNDER, ln_quotient, ln_ratio, pow};
 use crate::summary::Domain;
 use crate::summary::sums::{Reduction, Terms};
+use crate::{compensated, simd};
 
-/// Writes a block of values, and says whether every input was in its domain.
-type Fill = fn(&[f64], &[f64], f64, &mut [f64]) -> bool;
+/// Writes a block of values, with NaN where an input is outside its domain, and returns their sum.
+type Fill = fn(&[f64], &[f64], f64, &mut [f64]) -> f64;
 
 #[derive(Clone, Copy)]
 pub struct Term {
     truth: Domain,
     prediction: Domain,
     fill: Fill,
+    /// A quicker fill for when only a block's plain sum matters.
+    pooled_fill: Option<Fill>,
     parameter: f64,
 }
 
@@ -35,15 +40,16 @@ impl Term {
                     truth: $truth,
                     prediction: $prediction,
                     parameter,
-                    fill: |truth, prediction, $parameter, out| {
+                    pooled_fill: None,
+                    fill: |truth, prediction, parameter, out| {
                         vectorized!({
-                            let mut valid = -1i64;
+                            let ($parameter, out) = (parameter, &mut out[..truth.len()]);
                             for ((out, &t), &p) in out.iter_mut().zip(truth).zip(prediction) {
-                                valid &= -i64::from($truth.holds(t) & $prediction.holds(p));
+                                let valid = $truth.holds(t) & $prediction.holds(p);
                                 let ($t, $p) = (t, p);
-                                *out = $value;
+                                *out = $value + if valid { 0.0 } else { f64::NAN };
                             }
-                            valid != 0
+                            compensated::sum(out)
                         })
                     },
                 }
@@ -80,9 +86,10 @@ impl Term {
             "negative" => term!(FINITE, FINITE, |t, _, _| 1.0 - t),
             "probability" => term!(FINITE, PROBABILITY, |_, p, _| p),
             "brier" => term!(FINITE, PROBABILITY, |t, p, _| square(t - p)),
-            "log_loss" => {
-                term!(FINITE, PROBABILITY, |t, p, epsilon| log_loss(t != 0.0, p, epsilon))
-            }
+            "log_loss" => Term {
+                pooled_fill: Some(pooled_log_loss),
+                ..term!(FINITE, PROBABILITY, |t, p, epsilon| log_loss(t != 0.0, p, epsilon))
+            },
             "surprise" => {
                 term!(FINITE, PROBABILITY, |t, p, epsilon| t * log_loss(true, p, epsilon))
             }
@@ -115,6 +122,41 @@ pub fn log_loss(happened: bool, p: f64, epsilon: f64) -> f64 {
     -ln_ratio(given, 1.0, shortfall)
 }
 
+/// Takes one logarithm for sixteen rows, of the product of their probabilities. The product's
+/// distance from 1 is tracked beside it, so no digits are lost when all are near 1, and sixteen
+/// epsilons do not underflow.
+fn pooled_log_loss(truth: &[f64], prediction: &[f64], epsilon: f64, out: &mut [f64]) -> f64 {
+    const LANES: usize = BLOCK / 16;
+    let out = &mut out[..truth.len()];
+    out.fill(0.0);
+    dispatch!(simd::level(), simd => {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        let (truths, truth_rest) = truth.as_chunks::<8>();
+        let (predictions, prediction_rest) = prediction.as_chunks::<8>();
+        let (mut products, mut shortfalls) = ([1.0; LANES], [0.0; LANES]);
+        let mut invalid = zero;
+        for (part, (truths, predictions)) in truths.chunks(16).zip(predictions.chunks(16)).enumerate() {
+            let (mut product, mut shortfall) = (one, zero);
+            for (t, p) in truths.iter().zip(predictions) {
+                let (happened, p) = (f64x8::from_slice(simd, t).simd_gt(zero), f64x8::from_slice(simd, p));
+                invalid = (p.simd_ge(zero) & p.simd_le(one)).select(invalid, one);
+                let p = p.max(epsilon).min(1.0 - epsilon);
+                shortfall += product * happened.select(one - p, p);
+                product *= happened.select(p, one - p);
+            }
+            product.store_slice(&mut products[8 * part..][..8]);
+            shortfall.store_slice(&mut shortfalls[8 * part..][..8]);
+        }
+        for ((out, product), shortfall) in out.iter_mut().zip(products).zip(shortfalls) {
+            *out = -ln_ratio(product, 1.0, -shortfall);
+        }
+        for (&t, &p) in truth_rest.iter().zip(prediction_rest) {
+            out[0] += if PROBABILITY.holds(p) { log_loss(t != 0.0, p, epsilon) } else { f64::NAN };
+        }
+        if invalid.reduce_max() > 0.0 { f64::NAN } else { compensated::sum(&out[..truth.len().min(LANES)]) }
+    })
+}
+
 /// Which of `bins` equal parts of [0, 1] holds `p`. An edge belongs to the bin below it.
 #[inline(always)]
 fn bin(p: f64, bins: f64) -> f64 {
@@ -140,6 +182,8 @@ pub struct Pointwise<'a> {
     classes: Option<Classes>,
     terms: &'a [(Term, Reduction)],
     reductions: Vec<Reduction>,
+    /// Whether rows have no weights or slots, and are summed.
+    pub pooled: bool,
 }
 
 impl<'a> Pointwise<'a> {
@@ -153,7 +197,7 @@ impl<'a> Pointwise<'a> {
         require(!terms.is_empty())?;
         let count = crate::memory::table_len::<Block<f64>>(&[truth.width(), terms.len()])?;
         let reductions = terms.iter().map(|term| term.1).cycle().take(count).collect();
-        Ok(Pointwise { truth, prediction, classes, terms, reductions })
+        Ok(Pointwise { truth, prediction, classes, terms, reductions, pooled: false })
     }
 
     #[inline]
@@ -178,13 +222,13 @@ impl<'a> Pointwise<'a> {
                 }
             },
         };
-        for ((term, _), out) in self.terms.iter().zip(out) {
-            if !(term.fill)(truth, prediction, term.parameter, out) {
+        for ((term, reduction), out) in self.terms.iter().zip(out) {
+            let pooled = term.pooled_fill.filter(|_| self.pooled && *reduction == Reduction::Sum);
+            if pooled.unwrap_or(term.fill)(truth, prediction, term.parameter, out).is_nan() {
                 both(
                     term.truth.check(self.truth, rows.start, index, truth),
                     check_prediction(term),
                 )?;
-                return require(false);
             }
         }
         Ok(())
