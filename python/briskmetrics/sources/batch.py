@@ -15,6 +15,7 @@ class Role(enum.Enum):
     NUMBER = "number"
     LABEL = "label"
     KEY = "key"
+    ID = "id"  # A key that rarely repeats, so a dictionary of its values would only cost time.
     ITEMS = "items"
 
 
@@ -42,6 +43,10 @@ class SourceError(ValueError):
     """A fault in a source, with a message that already says where it is."""
 
 
+class UnexpectedList(SourceError):
+    """A cell holds a list, but its column was read for single values."""
+
+
 class Retype(BaseException):
     """Rows already handed over had the wrong type, so the scan must start again.
 
@@ -54,8 +59,10 @@ def count_rows_from(first: int, path: str | None = None) -> Locate:
     return lambda row: f"{prefix}row {first + row}"
 
 
-def cell_error(place: str, column: str, problem: str) -> SourceError:
-    return SourceError(f"{place}, column {column!r}: {problem}")
+def cell_error(
+    place: str, column: str, problem: str, kind: type[SourceError] = SourceError
+) -> SourceError:
+    return kind(f"{place}, column {column!r}: {problem}")
 
 
 def quoted(text: str) -> str:

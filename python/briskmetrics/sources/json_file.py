@@ -12,7 +12,7 @@ import pyarrow.json
 
 from .ahead import run_ahead
 from .arrow import from_numpy, from_strings, is_list, one_chunk, own_buffer, pa
-from .batch import Locate, Role, Roles, SourceBatch, SourceError, cell_error, quoted
+from .batch import Locate, Role, Roles, SourceBatch, SourceError, UnexpectedList, cell_error, quoted
 from .names import MissingColumn
 from .text_blocks import Block, decode, locate_in_block, read_blocks
 from .text_cells import clean_cells, parsing_threads
@@ -103,8 +103,9 @@ def _parse_uniform(path: str, block: Block, roles: Roles) -> dict[str, Any] | No
 def _as_text(values: list[Any], name: str, locate: Locate) -> Any:
     for row, value in enumerate(values):
         if isinstance(value, list | dict):
-            shown = quoted(json.dumps(value))
-            raise cell_error(locate(row), name, f"expected a single value, found {shown}")
+            problem = f"expected a single value, found {quoted(json.dumps(value))}"
+            kind = UnexpectedList if isinstance(value, list) else SourceError
+            raise cell_error(locate(row), name, problem, kind)
     return from_strings([json.dumps(v) if isinstance(v, bool) else v for v in values])
 
 

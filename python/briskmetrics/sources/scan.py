@@ -1,24 +1,37 @@
 """Turn any source into a stream of column batches."""
 
+import abc
 import collections
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from .batch import Retype, Role, SourceBatch, SourceError
+from .batch import Retype, Role, Roles, SourceBatch, SourceError
 from .paths import is_paths, list_files
 from .prepare import prepare
 from .tables import read_table, table_names
 
-__all__ = ["Role", "SourceBatch", "column_names", "scan"]
+if TYPE_CHECKING:
+    from .text_labels import LabelTyping
+
+__all__ = ["DerivedSource", "Role", "SourceBatch", "column_names", "scan"]
 
 T = TypeVar("T")
+Consumer = Callable[[Iterator[SourceBatch]], T]
+
+
+class DerivedSource(abc.ABC):
+    """A source whose rows are made from those of others, such as a join of two files."""
+
+    @abc.abstractmethod
+    def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
+        """Does what the function `scan` promises."""
 
 
 def scan(
     source: Any,
     roles: Mapping[str, Role],
-    consume: Callable[[Iterator[SourceBatch]], T],
+    consume: Consumer[T],
     *,
     drop_nulls: bool = False,
 ) -> T:
@@ -30,12 +43,17 @@ def scan(
     """
     if not roles:
         raise ValueError("roles must name at least one column")
+    if isinstance(source, DerivedSource):
+        return source.scan(roles, consume, drop_nulls)
 
     def consume_prepared(batches: Iterator[SourceBatch]) -> T:
         return consume(prepare(batch, roles, drop_nulls) for batch in batches)
 
     if is_paths(source):
-        return _scan_files(source, roles, consume_prepared)
+        files = list_files(source)
+        from .files import read_files
+
+        return scan_typing_labels(lambda labels: read_files(files, roles, labels), consume_prepared)
     with closing(_read_memory(source, roles)) as batches:
         return consume_prepared(batches)
 
@@ -73,17 +91,16 @@ def _read_memory(source: Any, roles: Mapping[str, Role]) -> Generator[SourceBatc
     return read_stream(source, roles)
 
 
-def _scan_files(
-    source: Any, roles: Mapping[str, Role], consume: Callable[[Iterator[SourceBatch]], T]
+def scan_typing_labels(
+    read: Callable[["LabelTyping"], Generator[SourceBatch, None, None]], consume: Consumer[T]
 ) -> T:
-    files = list_files(source)
-    from .files import read_files
+    """Consume what `read` gives, from the start again whenever the labels' type changes."""
     from .text_labels import LabelTyping
 
     labels = LabelTyping()
     while True:  # Each restart widens the labels' type, so there are at most three.
         try:
-            with closing(read_files(files, roles, labels)) as batches:
+            with closing(read(labels)) as batches:
                 try:
                     return consume(batches)
                 except ValueError as error:

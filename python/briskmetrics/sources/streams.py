@@ -55,7 +55,7 @@ def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None
     rows = size = 0
     for piece in pieces:
         if run and (piece.rows >= BATCH_ROWS // 2 or _types(piece) != _types(run[0])):
-            yield _join(run)
+            yield join_batches(run)
             run, rows, size = [], 0, 0
         if piece.rows:
             run.append(piece)
@@ -63,10 +63,10 @@ def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None
             # Each piece also costs about a kilobyte of Python objects.
             size += 1024 + sum(map(_size, piece.columns.values()))
         if rows >= BATCH_ROWS // 2 or size >= BATCH_BYTES:
-            yield _join(run)
+            yield join_batches(run)
             run, rows, size = [], 0, 0
     if run:
-        yield _join(run)
+        yield join_batches(run)
 
 
 def _concatenate(arrays: list[Any]) -> Any:
@@ -77,7 +77,8 @@ def _concatenate(arrays: list[Any]) -> Any:
         return chunked  # Dictionaries that hold nulls, or outgrow their index type, stay apart.
 
 
-def _join(run: list[SourceBatch]) -> SourceBatch:
+def join_batches(run: list[SourceBatch]) -> SourceBatch:
+    """One batch of consecutive ones, whose columns have the same types."""
     if len(run) == 1:
         return run[0]
     starts = [0, *itertools.accumulate(piece.rows for piece in run)]

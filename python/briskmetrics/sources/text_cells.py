@@ -31,7 +31,7 @@ def recode(values: Any, indices: Any) -> Any:
 
 
 def clean_cells(cells: Any, role: Role, name: str, locate: Locate, numbers: NumberReader) -> Any:
-    """Floats for numbers, plain text for items, and dictionaries of text for labels and keys."""
+    """Floats for numbers, text for items and ids, and dictionaries of text for the rest."""
     if role is Role.NUMBER:
         return numbers.read(_text(cells), name, locate)
     if role is Role.ITEMS:
@@ -41,6 +41,9 @@ def clean_cells(cells: Any, role: Role, name: str, locate: Locate, numbers: Numb
             shown = quoted(text[row].as_py())
             raise cell_error(locate(row), name, f"separate the items in {shown} by spaces alone")
         return text
+    if role is Role.ID:
+        text = _text(cells)
+        return null_where(matches(text, "^$"), text)
     cells = cells.dictionary_encode()
     values = _text(cells.dictionary)
     return recode(null_where(matches(values, "^$"), values), cells.indices)

@@ -1,0 +1,148 @@
+"""The commands and their options."""
+
+import argparse
+import math
+import os
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+
+CRITERIA = ("top_left", "youden", "f1", "mcc")
+# The options whose value may be left out: its default, and what a value looks like.
+_OPTIONAL_VALUES = {
+    "--ci": ("0.95", r"[0-9.,]+%?"),
+    "--best-threshold": (CRITERIA[0], r"[\w][\w-]*"),
+}
+_EXAMPLES = """examples:
+  briskmetrics eval predictions.csv --true click --score a,b --by country
+  briskmetrics eval study.csv --true outcome --score marker --ci --best-threshold
+  briskmetrics score solution.csv submission.csv --on id --true items --pred items -m map@12"""
+
+
+class UsageError(ValueError):
+    """The arguments do not make sense, whatever the files hold."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def _level(text: str) -> float:
+    """95, 95% or 0.95."""
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    level = number / 100 if number >= 50 or text.endswith("%") else number
+    if not 0 < level < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a level such as 0.95 or 95%")
+    return level
+
+
+def _add_shared_options(parser: argparse.ArgumentParser) -> None:
+    columns = parser.add_argument_group(
+        "columns", "For several --pred, --score or --by, repeat the option or use commas."
+    )
+    add = columns.add_argument
+    add("--true", metavar="COL", required=True, help="the true labels, values or lists of items")
+    for flag, metavar, text in [
+        ("--pred", "COL", "a model's predicted labels, values or ranked items"),
+        ("--score", "COL", "a model's scores or probabilities of the positive class"),
+        ("--class-scores", "CLASS=COL,...", "a model's score for each class; once per model"),
+        ("--by", "COL", "also report each group of rows"),
+    ]:
+        add(flag, metavar=metavar, action="append", default=[], help=text)
+    add("--weight", metavar="COL", help="the weight of each row")
+    add("--groups", metavar="COL", help="the groups of group_auc, such as users")
+    add("--drop-nulls", action="store_true", help="leave out rows that lack a value")
+
+    add = parser.add_argument_group("metrics").add_argument
+    add(
+        "-m",
+        "--metric",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="such as auc, map@12 or 'fbeta(beta=2)'; by default, the usual ones for the data",
+    )
+    add("--pos-label", metavar="CLASS", help="the positive class; by default the one sorted last")
+    add("--threshold", metavar="X", type=float, help="predict positive when score >= X")
+    add(
+        "--best-threshold",
+        metavar="CRITERION",
+        nargs="?",
+        choices=CRITERIA,
+        help=f"find the best threshold by {CRITERIA[0]} (default), {', '.join(CRITERIA[1:])}",
+    )
+
+    add = parser.add_argument_group("intervals").add_argument
+    add(
+        "--ci",
+        metavar="LEVEL",
+        nargs="?",
+        type=_level,
+        help="add confidence intervals (default 0.95), and differences from the first model",
+    )
+    add("--clusters", metavar="COL", help="resample whole clusters, such as users")
+    add("--resamples", metavar="N", type=int, help="bootstrap replicates (default 2000)")
+    add("--seed", metavar="N", type=int, help="of the bootstrap (default 0)")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--format", choices=("table", "json", "csv"), default="table", help="default: table")
+    add("--plot", metavar="OUT.png", help="also draw the results, as PNG, SVG or PDF")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="briskmetrics",
+        description="Evaluate the predictions in CSV, Parquet, Arrow or JSON Lines files.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"briskmetrics {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, text: str, operands: str = "") -> argparse.ArgumentParser:
+        usage = f"%(prog)s {operands} --true COL [options]" if operands else None
+        return commands.add_parser(
+            name, help=text, description=text, usage=usage, allow_abbrev=False
+        )
+
+    evaluate = command("eval", "metrics of files that hold the truth and predictions", "FILE...")
+    evaluate.add_argument("files", metavar="FILE", nargs="+", help="a file, a folder or a glob")
+    _add_shared_options(evaluate)
+
+    score = command(
+        "score", "metrics of a submission, matched by id", "SOLUTION SUBMISSION --on COL"
+    )
+    score.add_argument("solution", metavar="SOLUTION", help="the truth, weights and groups")
+    score.add_argument("submission", metavar="SUBMISSION", help="the predictions or scores")
+    score.add_argument("--on", metavar="COL", required=True, help="the id column of both files")
+    _add_shared_options(score)
+
+    command("list", "the names of all metrics")
+    return parser
+
+
+def _with_default_values(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the file in `--ci FILE` for a level."""
+    spelled = list(arguments)
+    for index, (flag, following) in enumerate(zip(spelled, [*spelled[1:], ""], strict=False)):
+        if flag in _OPTIONAL_VALUES:
+            default, pattern = _OPTIONAL_VALUES[flag]
+            is_path = os.path.exists(following) and following not in CRITERIA
+            if is_path or not re.fullmatch(pattern, following):
+                spelled[index] = f"{flag}={default}"
+    return spelled
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace | None:
+    """The options, or None if help or the version was asked for and has been printed."""
+    try:
+        return _parser().parse_args(_with_default_values(arguments) or ["--help"])
+    except SystemExit:
+        return None
