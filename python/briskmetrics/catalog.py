@@ -4,23 +4,35 @@ import dataclasses
 import difflib
 import functools
 import inspect
-import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from . import metrics as m
 from . import textbook
+from ._errors import collected_notes, warn
 from ._options import bad_option, check_real
 from ._types import ArrayLike
+from .inputs.labels import in_order, label_list
 from .summaries.requests import Request, Requested, StandIn
 
 Function = Callable[..., Any]
 Takes = Literal["labels", "values", "scores", "probabilities", "items"]
 # Which values are better: higher ones, lower ones, or neither way, as for a bias or a table.
 Better = Literal["higher", "lower", "neither"]
+
+
+def _likelihood_ratio(side: int, *arguments: Any, **options: Any) -> float:
+    """One of `class_likelihood_ratios`, without the warnings that are only about the other."""
+    own, other = ("`positive_likelihood", "`negative_likelihood")[:: 1 - 2 * side]
+    with collected_notes() as notes:
+        ratios = m.class_likelihood_ratios(*arguments, **options)
+    for where, text in notes:
+        if own in text or other not in text:
+            warn(text, where=where)
+    return ratios[side]
 
 
 def positive_likelihood_ratio(
@@ -32,12 +44,8 @@ def positive_likelihood_ratio(
     replace_undefined_by: Any = math.nan,
 ) -> float:
     """The first of `class_likelihood_ratios`."""
-    options = {
-        "labels": labels,
-        "sample_weight": sample_weight,
-        "replace_undefined_by": replace_undefined_by,
-    }
-    return m.class_likelihood_ratios(y_true, y_pred, **options)[0]
+    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
+    return _likelihood_ratio(0, y_true, y_pred, sample_weight=sample_weight, **options)
 
 
 def negative_likelihood_ratio(
@@ -49,26 +57,44 @@ def negative_likelihood_ratio(
     replace_undefined_by: Any = math.nan,
 ) -> float:
     """The second of `class_likelihood_ratios`."""
-    options = {
-        "labels": labels,
-        "sample_weight": sample_weight,
-        "replace_undefined_by": replace_undefined_by,
-    }
-    return m.class_likelihood_ratios(y_true, y_pred, **options)[1]
+    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
+    return _likelihood_ratio(1, y_true, y_pred, sample_weight=sample_weight, **options)
 
 
 _TABLE: dict[tuple[Takes, Better], list[Function]] = {
-    ("labels", "higher"): [m.accuracy_score, m.balanced_accuracy_score, m.cohen_kappa_score, m.f1_score, m.fbeta_score, m.jaccard_score, m.matthews_corrcoef, m.precision_score, m.recall_score, positive_likelihood_ratio],
+    ("labels", "higher"): [
+        m.accuracy_score, m.balanced_accuracy_score, m.cohen_kappa_score, m.f1_score, m.fbeta_score,
+        m.jaccard_score, m.matthews_corrcoef, m.precision_score, m.recall_score,
+        positive_likelihood_ratio,
+    ],
     ("labels", "lower"): [m.hamming_loss, m.zero_one_loss, negative_likelihood_ratio],
     ("labels", "neither"): [m.confusion_matrix],
-    ("values", "higher"): [m.d2_absolute_error_score, m.d2_pinball_score, m.d2_tweedie_score, m.explained_variance_score, m.quadratic_weighted_kappa, m.r2_score],
-    ("values", "lower"): [m.max_error, m.mean_absolute_error, m.mean_absolute_percentage_error, m.mean_gamma_deviance, m.mean_pinball_loss, m.mean_poisson_deviance, m.mean_squared_error, m.mean_squared_log_error, m.mean_tweedie_deviance, m.median_absolute_error, m.root_mean_squared_error, m.root_mean_squared_log_error],
+    ("values", "higher"): [
+        m.d2_absolute_error_score, m.d2_pinball_score, m.d2_tweedie_score,
+        m.explained_variance_score, m.quadratic_weighted_kappa, m.r2_score,
+    ],
+    ("values", "lower"): [
+        m.max_error, m.mean_absolute_error, m.mean_absolute_percentage_error, m.mean_gamma_deviance,
+        m.mean_pinball_loss, m.mean_poisson_deviance, m.mean_squared_error,
+        m.mean_squared_log_error, m.mean_tweedie_deviance, m.median_absolute_error,
+        m.root_mean_squared_error, m.root_mean_squared_log_error,
+    ],
     ("values", "neither"): [m.mean_percentage_error],
-    ("scores", "higher"): [m.average_precision_score, m.dcg_score, m.gini_score, m.group_auc_score, m.ks_score, m.label_ranking_average_precision_score, m.ndcg_score, m.roc_auc_score, m.top_k_accuracy_score],
+    ("scores", "higher"): [
+        m.average_precision_score, m.dcg_score, m.gini_score, m.group_auc_score, m.ks_score,
+        m.label_ranking_average_precision_score, m.ndcg_score, m.roc_auc_score,
+        m.top_k_accuracy_score,
+    ],
     ("scores", "lower"): [m.coverage_error, m.hinge_loss, m.label_ranking_loss],
     ("probabilities", "higher"): [m.d2_brier_score, m.d2_log_loss_score],
-    ("probabilities", "lower"): [m.brier_score_loss, m.expected_calibration_error, m.log_loss, m.multilabel_log_loss, m.normalized_entropy],
-    ("items", "higher"): [m.hit_rate_at_k, m.mean_average_precision_at_k, m.ndcg_at_k, m.precision_at_k, m.recall_at_k, m.reciprocal_rank_at_k, textbook.mapk],
+    ("probabilities", "lower"): [
+        m.brier_score_loss, m.expected_calibration_error, m.log_loss, m.multilabel_log_loss,
+        m.normalized_entropy,
+    ],
+    ("items", "higher"): [
+        m.hit_rate_at_k, m.mean_average_precision_at_k, m.ndcg_at_k, m.precision_at_k,
+        m.recall_at_k, m.reciprocal_rank_at_k, textbook.mapk,
+    ],
 }  # fmt: skip
 TRAITS = {function: traits for traits, functions in _TABLE.items() for function in functions}
 
@@ -129,6 +155,8 @@ class Metric:
     function: Function
     options: dict[str, Any]
     threshold: float | None = None
+    # The class of each column of scores, in sorted order, if they were named.
+    classes: tuple[Any, ...] | None = None
 
     @property
     def takes(self) -> Takes:
@@ -152,10 +180,22 @@ class Metric:
         return hash(self.description())
 
     def description(self) -> str:
-        """JSON from which `described` rebuilds this metric."""
-        return json.dumps(
-            [self.name, self.function.__name__, self.options, self.threshold], sort_keys=True
-        )
+        """Text that two metrics share if, and only if, they are the same."""
+        return repr(self.as_data())
+
+    def as_data(self) -> dict[str, Any]:
+        """Plain data from which `from_data` rebuilds this metric."""
+        return {
+            "name": self.name,
+            "function": self.function.__name__,
+            "options": dict(sorted(self.options.items())),
+            "threshold": self.threshold,
+            "classes": self.classes,
+        }
+
+    def option(self, name: str) -> Any:
+        """The option as given, or its default, or None if the function has no such option."""
+        return self.options.get(name, options_of(self.function).get(name))
 
     def of_summary(self, summary: Any) -> Any:
         """The function's own formula, on a summary that may have slots."""
@@ -169,11 +209,21 @@ class Metric:
             return asked.request
         raise AssertionError(f"{self.name} returned without asking for a summary")
 
-    def with_options(self, **options: Any) -> "Metric":
+    def with_options(self, /, **options: Any) -> "Metric":
         return dataclasses.replace(self, options=self.options | options)
 
+    def with_classes(self, classes: Sequence[Any]) -> "Metric":
+        """This metric for scores whose columns stand for these sorted classes."""
+        known = dataclasses.replace(self, classes=tuple(classes))
+        # For a metric of labels, `labels` means something else: those to average over.
+        names_columns = self.takes != "labels" and "labels" in options_of(self.function)
+        if names_columns and self.option("labels") is None:
+            return known.with_options(labels=list(classes))
+        return known
 
-def _look_up(name: str) -> tuple[Function, dict[str, Any]]:
+
+def look_up(name: str) -> tuple[Function, dict[str, Any]]:
+    """The function that a name stands for, and the options that it implies."""
     key = name.strip().lower()
     stem, _, cutoff = key.partition("@")
     if stem in AT_K and cutoff.isdecimal():
@@ -186,7 +236,8 @@ def _look_up(name: str) -> tuple[Function, dict[str, Any]]:
     ]
     nearest = nearest or difflib.get_close_matches(key[:100], known, 1, 0.0)
     raise ValueError(
-        f"Unknown metric {name[:100]!r}. Did you mean {nearest[0]!r}? `briskmetrics list` shows all names."
+        f"Unknown metric {name[:100]!r}. Did you mean {nearest[0]!r}? "
+        "`briskmetrics list` shows all names."
     )
 
 
@@ -205,22 +256,25 @@ def metric(
     *,
     name: str | None = None,
     threshold: float | None = None,
+    classes: ArrayLike = None,
     **options: Any,
 ) -> Metric:
     """A metric with options, for `Evaluator`, `evaluate`, intervals and comparisons.
 
     `what` is a name, such as "f1_macro" or "map@12", or one of our functions. `threshold` lets a
-    metric of labels work from scores. `name` replaces the name that reports show.
+    metric of labels work from scores. `classes` lists, in sorted order, the classes that columns
+    of scores stand for, in case the rows lack some. `name` replaces the name that reports show.
 
     >>> metric("fbeta", beta=2)
     <metric fbeta(beta=2)>
     """
     if isinstance(what, functools.partial) and not what.args:
-        what, options = what.func, what.keywords | options
+        options = what.keywords | options
+        what = what.func
     if isinstance(what, Metric):
         base = what
     elif isinstance(what, str):
-        base = Metric(what, *_look_up(what))
+        base = Metric(what, *look_up(what))
     elif callable(what) and what in TRAITS:
         base = Metric(what.__name__.removesuffix("_score"), what, {})
     else:
@@ -234,12 +288,16 @@ def metric(
         threshold = check_real("threshold", threshold, -math.inf, math.inf)
         if base.takes != "labels":
             raise ValueError(f"{base.name} takes {base.takes}, so a threshold means nothing to it.")
-    made = Metric(
-        str(name or base.name + suffix),
-        base.function,
-        base.options | options,
-        base.threshold if threshold is None else threshold,
+    made = dataclasses.replace(
+        base.with_options(**options),
+        name=str(name or base.name + suffix),
+        threshold=base.threshold if threshold is None else threshold,
     )
+    if classes is not None:
+        classes = label_list(classes, "classes")
+        if len(classes) < 2 or classes != in_order(set(classes)):
+            raise bad_option("classes", "two or more distinct labels in sorted order", classes)
+        made = made.with_classes(classes)
     allowed = options_of(made.function)
     for option in made.options.keys() - allowed.keys():
         raise bad_option(
@@ -254,6 +312,6 @@ def metric(
     return made
 
 
-def described(description: str) -> Metric:
-    name, function, options, threshold = json.loads(description)
-    return metric(function, name=name, threshold=threshold, **options)
+def from_data(data: dict[str, Any]) -> Metric:
+    fixed = {key: data[key] for key in ("name", "threshold", "classes")}
+    return metric(data["function"], **fixed, **data["options"])

@@ -12,7 +12,7 @@ from ..inputs.labels import distinct, targets
 from ..inputs.loading import unwrap
 from ..inputs.numbers import sample_weights, unequal_lengths
 from .keys import Keys, grouped
-from .plan import Layout, Source
+from .plan import Layout, Source, argument_name
 
 
 def _column(data: Any, name: str) -> Any:
@@ -94,8 +94,6 @@ class about:
             "groups",
         ):
             return
-        argument, model = self.source
-        name = argument if model == argument else f"{argument}[{model!r}]"
-        name = "y_true" if error.argument in ("Y", "y1") else name
+        name = "y_true" if error.argument in ("Y", "y1") else argument_name(self.source)
         problem = error.problem.replace(f"Input {error.argument} ", f"Input {name} ")
         raise InputError(problem, name, error.row, error.column) from None

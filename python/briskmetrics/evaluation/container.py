@@ -6,6 +6,7 @@ as JSON; each array in C order, little-endian, padded to 8 bytes; the CRC-32 of 
 
 import contextlib
 import datetime
+import errno
 import json
 import math
 import os
@@ -64,11 +65,11 @@ def pack(tree: Any) -> list[Any]:
 
     text = json.dumps(tree, default=as_json).encode()
     text += b" " * (-len(text) % 8)
-    pieces = [MAGIC, _HEAD.pack(VERSION, len(text)), text, *payload]
+    pieces: list[Any] = [MAGIC, _HEAD.pack(VERSION, len(text)), text, *payload]
     checksum = 0
     for piece in pieces:
         checksum = zlib.crc32(piece, checksum)
-    return [*map(memoryview, pieces), struct.pack("<I", checksum)]
+    return [*(memoryview(piece) for piece in pieces), struct.pack("<I", checksum)]
 
 
 def unpack(data: bytes) -> Any:
@@ -115,11 +116,18 @@ def refusing_damage(origin: str) -> Iterator[None]:
         LookupError,
         AttributeError,
         ArithmeticError,
-        RecursionError,
+        RuntimeError,
         struct.error,
     ) as error:
-        reason = error if type(error) is ValueError else "its contents are malformed"
+        reason = error if isinstance(error, ValueError) else "its contents are malformed"
         raise ValueError(f"{origin} is not a readable briskmetrics state: {reason}") from error
+
+
+def read(path: str | os.PathLike[str]) -> bytes:
+    """The file's bytes, or only the first few if it is some other file, which may be huge."""
+    with open(path, "rb") as file:
+        head = file.peek(len(MAGIC))
+        return file.read() if head.startswith(MAGIC) else head
 
 
 def write(path: str | os.PathLike[str], pieces: list[Any]) -> None:
@@ -127,6 +135,8 @@ def write(path: str | os.PathLike[str], pieces: list[Any]) -> None:
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".{secrets.token_hex(8)}.draft")
     try:
+        if os.path.exists(target) and not os.path.isfile(target):
+            raise OSError(errno.EINVAL, "Not a regular file")
         with open(draft, "xb") as file:
             if os.path.isfile(target):
                 os.chmod(draft, os.stat(target).st_mode)

@@ -11,9 +11,10 @@ from .._errors import check_table_size
 from .._types import Array, Slots
 from ..catalog import Metric
 from ..inputs.forms import Coded
-from ..inputs.labels import distinct, in_order, label_vector, not_a_label, shown
+from ..inputs.labels import distinct, in_order, label_vector, not_a_label, shown, targets
 from ..inputs.numbers import check_rows, check_values, numbers
 from ..summaries.counts import LabelCounts, Tally, label_totals
+from ..summaries.placement import Placement
 from ..summaries.terms import SCORED
 
 
@@ -24,23 +25,30 @@ class Decision(NamedTuple):
 
     @classmethod
     def of(cls, metric: Metric) -> Self:
-        labels = metric.options.get("labels")
+        labels = metric.classes or metric.options.get("labels")
         return cls(metric.threshold, metric.options.get("pos_label"), labels and tuple(labels))
+
+    def reached(self, scores: Any) -> Array:
+        """Which scores are at or above the threshold."""
+        if self.threshold is None:
+            raise ValueError(
+                "A metric of labels needs y_pred, or a threshold to cut y_score at, such as "
+                "threshold=0.5."
+            )
+        check_values(scores, "y_score")
+        with np.errstate(over="ignore"):
+            return np.greater_equal(scores, self.threshold)
 
     def numbers(self, scores: Any) -> tuple[Array, int]:
         """Each row's decision, and how many columns of scores there are."""
-        check_values(scores, "y_score")
-        if scores.ndim == 2:
-            if self.threshold is None:
-                return np.argmax(scores, axis=1), scores.shape[1]
+        if scores.ndim == 1:
+            return self.reached(scores), 1
+        if self.threshold is not None:
             raise ValueError(
                 f"A threshold needs one score per row, but y_score has shape {scores.shape}."
             )
-        if self.threshold is None:
-            raise ValueError(
-                "A metric of labels needs y_pred, or a threshold to cut y_score at, such as threshold=0.5."
-            )
-        return np.greater_equal(scores, self.threshold), 1
+        check_values(scores, "y_score")
+        return np.argmax(scores, axis=1), scores.shape[1]
 
     def meanings(self, classes: list[Any], columns: int) -> list[Any]:
         """The label that each decision stands for, once all true `classes` are known."""
@@ -54,7 +62,9 @@ class Decision(NamedTuple):
         if len(classes) != max(columns, 2):
             raise ValueError(
                 f"y_true has {len(classes)} class(es), {shown(classes)}, which does not fit "
-                f"{columns} column(s) of scores. If some are absent, list all in `labels`."
+                f"{columns} column(s) of scores."
+                + " Name the absent ones with metric(..., classes=[...])."
+                * (len(classes) < max(columns, 2))
             )
         if columns > 1 or self.pos_label in (None, classes[1]):
             return classes
@@ -62,17 +72,19 @@ class Decision(NamedTuple):
             raise not_a_label(self.pos_label, classes)
         return classes[::-1]
 
-    def decided(self, truth: Any, scores: Any) -> Coded:
-        """The predicted labels, where all rows are at hand."""
-        truth, scores = label_vector(truth, "y_true"), numbers(scores, "y_score")
+    def decided(self, truth: Any, scores: Any) -> Coded | Array:
+        """The predicted labels, where all rows are at hand or they are multilabel."""
+        truth, scores = targets(truth, "y_true"), numbers(scores, "y_score")
         check_rows(SCORED, truth, scores, None)
+        if truth.ndim != 1:
+            return self.reached(scores)
         decisions, columns = self.numbers(scores)
         return Coded(
             decisions.view(np.uint8) if columns == 1 else decisions,
             self.meanings(distinct(truth, "y_true"), columns),
         )
 
-    def count(self, truth: Any, scores: Any, weights: Any, slots: Slots) -> "Decisions":
+    def counted(self, truth: Any, scores: Any, weights: Any, slots: Slots) -> "Decisions":
         truth, scores = label_vector(truth, "y_true"), numbers(scores, "y_score")
         decisions, columns = self.numbers(scores)
         choices, count = max(columns, 2), slots[1] if slots else 1
@@ -97,7 +109,7 @@ class Decisions(Tally):
             Decision(None, None, None).meanings(self.labels, self.width)
         return self
 
-    def merged(self, other: Self, placement: Any) -> Self:
+    def merged(self, other: Self, placement: Placement | None) -> Self:
         return super().merged(other, placement).checked()
 
     def as_counts(self, decision: Decision, weighted: bool) -> LabelCounts:
@@ -109,5 +121,5 @@ class Decisions(Tally):
         hits = np.moveaxis(weights.diagonal(), -1, 0)
         fields = np.array([hits, weights.sum(1), weights.sum(0), rows.sum(1), rows.sum(0)])
         counts = LabelCounts(classes, fields, weights if weighted else weights.astype(np.int64))
-        occurs = fields[3:].reshape(2, len(classes), -1).any(axis=(0, 2))
+        occurs: Any = fields[3:].reshape(2, len(classes), -1).any(axis=(0, 2))
         return counts.over([label for label, kept in zip(classes, occurs, strict=True) if kept])

@@ -7,13 +7,15 @@ import threading
 from collections.abc import Iterable
 from typing import Any, Self
 
+from .._errors import InputError
 from .._options import bad_option, check_real
 from .._types import ArrayLike
 from ..catalog import Metric, metric
-from . import container, saving
+from . import container, restoring, saving
 from .batch import Batch
+from .fitting import check_formulas, stray_label
 from .held import Store
-from .plan import Layout, Plan
+from .plan import Layout, Plan, argument_name
 from .report import Report
 from .state import State
 
@@ -65,7 +67,8 @@ class Evaluator:
         known = self._plan.layout
         if layout != known and (set(layout.sources), layout.by) != (set(known.sources), known.by):
             raise ValueError(
-                f"These inputs differ from the earlier ones: {_described(layout)} after {_described(known)}."
+                f"These inputs differ from the earlier ones: {_described(layout)} after "
+                f"{_described(known)}."
             )
         return self._plan
 
@@ -87,21 +90,27 @@ class Evaluator:
         batch = Batch(y_true, y_pred, y_score, sample_weight, by, groups)
         with self._lock:
             plan = self.plan_for(batch.layout)
-            if batch.rows:
-                self._push(
-                    plan,
-                    State.of(plan, batch, self._stack[0][1] if self._stack else None, self._store),
-                )
+            if not batch.rows:
+                return self
+            oldest = self._stack[0][1] if self._stack else None
+            try:
+                self._push(plan, State.of(plan, batch, oldest, self._store))
+            except InputError:
+                raise
+            except ValueError as error:
+                raise stray_label(error, plan, oldest, batch) or error from None
         return self
 
     def _push(self, plan: Plan, state: State) -> None:
         stack, batches = list(self._stack), 1
         # The oldest state knows every class and shape. A batch that brings a new one is merged
         # into it at once, so that it is refused now if it does not fit.
-        is_novel = bool(stack) and not stack[0][1].covers(state)
+        is_novel = not stack or not stack[0][1].covers(state)
         while stack and (is_novel or stack[-1][0] <= batches):
             count, earlier = stack.pop()
             batches, state = batches + count, earlier.merged(state, plan)
+        if is_novel:
+            check_formulas(plan, state)
         self._plan, self._stack = plan, [*stack, (batches, state)]
 
     def snapshot(self) -> tuple[Plan, State] | None:
@@ -138,13 +147,12 @@ class Evaluator:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The evaluator in a file that `save` wrote. A damaged file is a ValueError."""
-        with open(path, "rb") as file:
-            return cls._from_bytes(file.read(), os.fspath(path))
+        return cls._from_bytes(container.read(path), os.fspath(path))
 
     @classmethod
     def _from_bytes(cls, data: bytes, origin: str = "The pickled evaluator") -> Self:
         with container.refusing_damage(origin):
-            header = saving.decode(data)
+            header = restoring.Decoded(container.unpack(data))
             evaluator = cls(header.metrics, threshold=header.threshold)
             if header.layout is not None:
                 plan = evaluator.plan_for(header.layout)
@@ -170,8 +178,5 @@ def _folded(stack: list[tuple[int, State]], plan: Plan) -> State:
 
 
 def _described(layout: Layout) -> str:
-    inputs = [
-        argument if argument == model else f"{argument}[{model!r}]"
-        for argument, model in layout.sources
-    ]
+    inputs = map(argument_name, layout.sources)
     return ", ".join(inputs) + (f" by {list(layout.by)}" if layout.by else "")

@@ -14,6 +14,13 @@ from ..summaries.placement import Placement
 _SHORT_CHUNK = 1024
 
 
+def _are_plain_numbers(names: list[Any]) -> bool:
+    if not names or not isinstance(names[0], int | float):
+        return False
+    array = np.array(names)
+    return array.dtype != object and array.tolist() == names
+
+
 class Store:
     """Copies arrays into large slabs, which the system maps far more cheaply than small ones."""
 
@@ -37,7 +44,7 @@ class Store:
         if type(values) is Ragged:
             return Ragged(self.keep(values.items), values.bounds.astype(np.int64), values.width)
         if type(values) is Coded:
-            if isinstance(values.names[0], int | float) and np.array(values.names).dtype != object:
+            if _are_plain_numbers(values.names):
                 return self.keep(np.asarray(values))
             return Coded(self.keep(values.codes, (0, len(values.names))), list(values.names))
         dtype = None
@@ -72,9 +79,15 @@ def concatenated(first: Any, second: Any) -> Any:
         dictionary = {name: code for code, name in enumerate(first.names)}
         return Coded(concatenated(first.codes, second.renamed(dictionary)), list(dictionary))
     left, right = chunks_of(first), chunks_of(second)
-    if max(len(left[-1]), len(right[0])) < _SHORT_CHUNK:
+    if max(len(left[-1]), len(right[0])) < _SHORT_CHUNK and _join_exactly(left[-1], right[0]):
         return joined([*left[:-1], np.concatenate([left[-1], right[0]]), *right[1:]])
     return joined(left + right)
+
+
+def _join_exactly(first: Array, second: Array) -> bool:
+    """NumPy rounds 64-bit integers to floats beside floats or integers of the other sign."""
+    wide = any(side.dtype.kind in "iu" and side.itemsize == 8 for side in (first, second))
+    return not wide or np.result_type(first, second).kind != "f"
 
 
 def _as_coded(values: Any) -> Coded:
@@ -89,6 +102,8 @@ class Held:
     """Columns by name: "y_true", the models', and any of "weight", "slot" and "groups"."""
 
     columns: dict[str, Any]
+    # The classes seen, if the rows are only waiting for one for each column of scores.
+    classes: frozenset[Any] = frozenset()
 
     def __len__(self) -> int:
         return len(self.columns["y_true"])
@@ -101,13 +116,16 @@ class Held:
             self.columns["weight"] if "weight" in self.columns else np.broadcast_to(1.0, len(self))
         )
 
-    def kinds(self) -> list[Any]:
-        """What must stay the same between batches, besides the number of columns."""
-        columns: Any = self.columns["y_true"], self.columns.get("groups")
-        return [
-            type(column.names[0]) if type(column) is Coded else type(column) is Ragged
-            for column in columns
-        ]
+    def kinds(self) -> dict[str, Any]:
+        """What must stay the same between batches."""
+        return {
+            name: (
+                type(column.names[0]) if type(column) is Coded else type(column) is Ragged,
+                column.shape[1:],
+            )
+            for name, column in self.columns.items()
+            if name != "weight"
+        }
 
     def merged(self, other: Self, placement: Placement | None) -> "Held":
         mine, theirs = dict(self.columns), dict(other.columns)
@@ -116,4 +134,5 @@ class Held:
         if placement is not None and (placement.places != np.arange(len(placement.places))).any():
             places = placement.places.astype(np.min_scalar_type(placement.count))
             theirs["slot"] = looked_up(places, theirs["slot"])
-        return Held({name: concatenated(column, theirs[name]) for name, column in mine.items()})
+        columns = {name: concatenated(column, theirs[name]) for name, column in mine.items()}
+        return Held(columns, self.classes | other.classes)

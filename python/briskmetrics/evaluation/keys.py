@@ -6,10 +6,27 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
+from ..inputs.forms import Coded
 from ..inputs.labels import factorize, group_keys, in_order
 from ..summaries.placement import Placement
 
 Keys = tuple[Array, ...]
+
+
+def _as_numbers(values: Array) -> Array:
+    """Python numbers in an array of numbers, unless that would round them."""
+    listed = values.tolist()
+    numbers = np.array(listed)
+    return numbers if numbers.tolist() == listed else values
+
+
+def column_of(values: Array) -> Array | Coded:
+    """Keys in a form that `grouped` reads without rounding any."""
+    if values.dtype != object or not isinstance(values[0], int | float):
+        return values
+    names: dict[Any, int] = {}
+    codes = np.array([names.setdefault(value, len(names)) for value in values.tolist()])
+    return Coded(codes, list(names))
 
 
 def grouped(by: Mapping[str, Any]) -> tuple[Array, Keys]:
@@ -19,7 +36,7 @@ def grouped(by: Mapping[str, Any]) -> tuple[Array, Keys]:
     for name, column in by.items():
         codes, values = group_keys(column, name)
         if values.dtype == object and isinstance(values[0], int | float):
-            values = np.array(values.tolist())
+            values = _as_numbers(values)
         if slots is None:
             slots, keys = codes, (values,)
         else:
@@ -28,11 +45,11 @@ def grouped(by: Mapping[str, Any]) -> tuple[Array, Keys]:
     return slots, keys
 
 
-def _end_to_end(first: Array, second: Array) -> Array:
+def _end_to_end(first: Array, second: Array) -> Array | Coded:
     in_order([*first[:1].tolist(), *second[:1].tolist()])
-    # NumPy would make floats of signed and unsigned 64-bit integers.
-    exact = first.dtype.kind == second.dtype.kind or "f" in (first.dtype.kind, second.dtype.kind)
-    return np.concatenate([first, second], dtype=None if exact else object)
+    # NumPy would round large integers to floats beside floats or integers of the other sign.
+    alike = first.dtype.kind == second.dtype.kind
+    return column_of(np.concatenate([first, second], dtype=None if alike else object))
 
 
 def united(names: Sequence[str], first: Keys, second: Keys) -> tuple[Keys, Placement]:

@@ -4,20 +4,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._errors import InputError
 from .._types import Array
-from ..inputs.forms import Ragged
-from ..inputs.labels import distinct, in_order, label_vector, shown, target_type, unsupported
-from ..inputs.numbers import check_values, numbers
-from ..summaries.class_scores import ClassCountError, ClassSums
+from ..inputs.forms import Coded, Ragged
+from ..inputs.labels import in_order, label_vector, shown, target_type, unsupported
+from ..inputs.numbers import check_values, numbers, vector
+from ..summaries.class_scores import ClassCountError, ClassSums, distance_from_one
 from ..summaries.counts import Tally
 from ..summaries.placement import Placement
-from ..summaries.ranked import read_groups, read_values
+from ..summaries.ranked import read_groups, read_ranked, read_values
 from ..summaries.requests import Request
 from ..summaries.sums import MAX, Sums
 from ..summaries.terms import Terms, read_pointwise
 from .batch import Batch
 from .held import Held, Store
 from .plan import Need
+
+# By how much multiclass ROC AUC lets a row of probabilities miss a sum of 1.
+_SUM_TOLERANCE = 1.001e-5
 
 
 class Classes(NamedTuple):
@@ -48,10 +52,11 @@ def column_name(need: Need) -> str:
 
 def hold(batch: Batch, needs: list[Need], store: Store) -> Held:
     """The columns that `needs` read, which `read_part` has checked."""
+    sources = {column_name(need): need.source for need in needs}
     columns = {
-        column_name(need): numbers(batch.sources[need.source], need.source[0]) for need in needs
+        name: store.keep(numbers(batch.sources[source], source[0]))
+        for name, source in sources.items()
     }
-    columns = {name: store.keep(column) for name, column in columns.items()}
     are_classes = batch.labels.ndim == 1 and any(
         need.request.reader is not read_values for need in needs
     )
@@ -70,12 +75,12 @@ def checked_groups(groups: Any) -> Any:
     if groups is None:
         raise ValueError("group_auc needs groups, such as each row's user.")
     groups = label_vector(groups, "groups")
-    if isinstance(groups, np.ndarray) and groups.dtype.kind == "f":
+    if type(groups) is not Coded and groups.dtype.kind == "f":
         check_values(groups, "groups")
     return groups
 
 
-def _check_held(need: Need, batch: Batch) -> Classes:
+def check_held(need: Need, batch: Batch) -> Classes:
     """Refuses now what the metric would refuse once the rows are held."""
     argument = need.source[0]
     other = numbers(batch.sources[need.source], argument)
@@ -90,7 +95,15 @@ def _check_held(need: Need, batch: Batch) -> Classes:
     check_values(other, argument)
     if batch.weights is not None:
         check_values(batch.weights, "sample_weight")
+    if need.request.reader is read_groups:
+        label_vector(batch.labels, "y_true")
+        vector(other, argument)
     if batch.labels.ndim == 1:
+        is_roc = need.request.reader is read_ranked and not need.request.options.wanted[0]
+        if is_roc and columns > 2 and distance_from_one(other) > _SUM_TOLERANCE:
+            row = abs(np.sum(other, axis=1, dtype=np.float64) - 1).argmax()
+            problem = "Multiclass ROC AUC needs probabilities, but the scores do not sum to 1"
+            raise InputError(problem, argument, int(row))
         return Classes(batch.classes, columns).checked()
     if (
         type(batch.labels) is not Ragged
@@ -108,9 +121,11 @@ def read_part(need: Need, batch: Batch, earlier: Any, store: Store) -> Any:
     """`earlier` is the part for some earlier rows, if there are any."""
     other = batch.sources[need.source]
     if need.decision is not None:
-        return need.decision.count(batch.truth, other, batch.weights, batch.slots)
+        if batch.labels.ndim == 1:
+            return need.decision.counted(batch.labels, other, batch.weights, batch.slots)
+        other = need.decision.decided(batch.labels, other)
     if need.holds_rows:
-        return _check_held(need, batch)
+        return check_held(need, batch)
     try:
         return need.request.read(batch.truth, other, batch.weights, batch.slots)
     except ClassCountError as error:
@@ -121,13 +136,20 @@ def read_part(need: Need, batch: Batch, earlier: Any, store: Store) -> Any:
         return _with_classes(need, earlier.classes).read(
             batch.truth, other, batch.weights, batch.slots
         )
+    classes = waiting_classes(need, batch)
+    return Held(hold(batch, [need], store).columns, classes)
+
+
+def waiting_classes(need: Need, batch: Batch) -> frozenset[Any]:
+    """The classes of rows that must wait for more of them, once their values are checked."""
+    other = batch.sources[need.source]
     is_probability = need.request.options.names[1] == "y_proba"
     check_values(
         numbers(other, "y_score"), "y_score", "probability" if is_probability else "finite"
     )
     if batch.weights is not None:
         check_values(batch.weights, "sample_weight")
-    return hold(batch, [need], store)
+    return frozenset(batch.classes)
 
 
 def _with_classes(need: Need, classes: list[Any]) -> Any:
@@ -153,19 +175,17 @@ def merge_parts(
             for part, count in zip((first, second), counts, strict=True)
         )
     merged = first.merged(second, placement)
-    if (
-        type(merged) is Held
-        and len(distinct(merged.columns["y_true"], "y_true"))
-        >= merged.columns[column_name(need)].shape[1]
-    ):
+    if type(merged) is Held and len(merged.classes) >= merged.columns[column_name(need)].shape[1]:
         return read_held(need.request, need, merged, placement and placement.count)
     return merged
 
 
 def covers(part: Any, other: Any) -> bool:
     """Whether merging `other` into `part` is sure to work and to add no class."""
-    if type(part) is not type(other) or type(part) is Held:
+    if type(part) is not type(other):
         return False
+    if type(part) is Held:
+        return other.classes <= part.classes and part.kinds() == other.kinds()
     if isinstance(part, Sums):
         same_classes = not isinstance(part, ClassSums) or set(other.classes) <= set(part.classes)
         return same_classes and (part.layout, len(part.fields)) == (other.layout, len(other.fields))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._errors import TooLargeError
 from ..catalog import Metric
 from ..summaries.ranked import read_groups, read_ranked, read_values
 from ..summaries.requests import Request
@@ -10,6 +11,13 @@ from .decisions import Decision
 
 # "y_pred" or "y_score", and the name of a model.
 Source = tuple[str, str]
+MAX_ENTRIES = 10_000
+
+
+def argument_name(source: Source) -> str:
+    """What errors call a model's column."""
+    argument, model = source
+    return argument if argument == model else f"{argument}[{model!r}]"
 
 
 class Layout(NamedTuple):
@@ -44,6 +52,11 @@ class Entry(NamedTuple):
 
 class Plan:
     def __init__(self, metrics: Sequence[Metric], layout: Layout) -> None:
+        if len(metrics) * len(layout.sources) > MAX_ENTRIES:
+            raise TooLargeError(
+                f"{len(metrics):,} metrics for {len(layout.sources):,} models are too many: "
+                f"the limit for their product is {MAX_ENTRIES:,}."
+            )
         self.layout = layout
         self.entries = [
             Entry(metric, need_of(metric, source))

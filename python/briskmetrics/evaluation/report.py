@@ -7,24 +7,48 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
-from ..catalog import NAMES, Metric, metric
+from ..catalog import Metric, look_up, metric
 from .keys import Keys, sorted_slots
 from .plan import Plan
 from .results import Result, results_of
 from .state import State
 from .tables import as_html, as_text
 
-_OWN_COLUMNS = (
-    "model",
-    "metric",
-    "value",
-    "n",
-    "reason",
-    "low",
-    "high",
-    "standard_error",
+_OWN_COLUMNS = {
+    "model", "metric", "value", "n", "reason", "labels", "matrix", "low", "high", "standard_error",
     "p_value",
-)
+}  # fmt: skip
+
+
+def _headings(by: Sequence[str]) -> tuple[str, ...]:
+    """The names of the grouping columns, with a prefix where one of the report's own has it."""
+
+    def heading(name: str) -> str:
+        if name in _OWN_COLUMNS:
+            while name in by:
+                name = f"by_{name}"
+        return name
+
+    return tuple(map(heading, by))
+
+
+def _matches(wanted: Any) -> list[Callable[[Metric], bool]]:
+    """Ways in which a metric may be the one wanted, the closest first."""
+    tests: list[Callable[[Metric], bool]] = [lambda own: wanted in (own.name, own)]
+    try:
+        other = Metric("", *look_up(wanted)) if isinstance(wanted, str) else metric(wanted)
+    except ValueError:
+        return tests
+
+    def is_alias(own: Metric) -> bool:
+        options = own.options.keys() | other.options.keys()
+        # Named columns add `labels`, and an evaluator adds its threshold.
+        options -= {"labels"} if own.classes and "labels" not in other.options else set()
+        same_options = all(own.option(name) == other.option(name) for name in options)
+        same_cut = other.threshold in (None, own.threshold)
+        return own.function is other.function and same_options and same_cut
+
+    return [*tests, is_alias, lambda own: own.name.partition("(")[0] == wanted]
 
 
 class Report:
@@ -46,7 +70,7 @@ class Report:
         results: list[Result],
         overall: "Callable[[], Report] | None" = None,
     ) -> None:
-        self.by = tuple(f"by_{name}" if name in _OWN_COLUMNS else name for name in by)
+        self.by = _headings(by)
         self.keys, self.sizes, self.results = keys or (), np.atleast_1d(sizes), results
         self.dropped = 0
         self.confidence: float | None = None
@@ -92,28 +116,15 @@ class Report:
         return sorted_slots(self.keys) if self.keys else np.zeros(1, np.intp)
 
     def _matching(self, wanted: Any) -> list[Result]:
-        found = [result for result in self.results if wanted in (result.metric.name, result.metric)]
-        if not found and (not isinstance(wanted, str) or wanted in NAMES):
-            function, options = (
-                NAMES[wanted]
-                if isinstance(wanted, str)
-                else (metric(wanted).function, metric(wanted).options)
-            )
-            alike = [
-                result
-                for result in self.results
-                if result.metric.function is function
-                and options.items() <= result.metric.options.items()
-            ]
-            found = [result for result in alike if result.metric.options == options] or alike
+        for matches in _matches(wanted):
+            if found := [result for result in self.results if matches(result.metric)]:
+                break
         if len({result.metric for result in found}) != 1:
-            raise KeyError(
-                f"{wanted!r} is not one of this report's metrics: {list(dict.fromkeys(r.metric.name for r in self.results))}"
-            )
+            raise KeyError(f"{wanted!r} does not name one of this report's metrics: {list(self)}")
         return found
 
     def __getitem__(self, wanted: "str | Metric") -> Any:
-        """The value; with groups, a dict by group; with several models, a dict of those by model."""
+        """The value, or a dict of values by group. With several models, a dict of those."""
 
         def values(result: Result) -> Any:
             ordered = np.moveaxis(result.values, -1, 0)[self.order]

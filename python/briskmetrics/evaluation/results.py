@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from .._errors import Note, collected_notes
-from .._types import Array
+from .._types import Array, Value
 from ..catalog import Metric
 from ..inputs.labels import label_list
 from .plan import Plan
 from .state import State
 
-_NO_WEIGHT = "The metric is not defined for these rows, which may have no weight."
+_NO_WEIGHT = "The weights of these rows sum to zero."
+_UNDEFINED = "The metric is not defined for these rows."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,26 +34,36 @@ class Result:
 def over_slots(metric: Metric, summary: Any) -> tuple[Array, list[Note]]:
     """A formula on a summary with slots. Where a single call would warn that the value is only
     a substitute, it is NaN, unless the options chose the substitute."""
-    with collected_notes() as notes:
+    with collected_notes() as collected:
         values = np.asarray(metric.of_summary(summary))
-    if values.ndim == 1 and "replace_undefined_by" not in metric.options:
-        for where, _ in notes:
-            # A mask with an axis of classes is about a part of an average, not about the whole.
-            if np.ndim(where) == 1:
-                values = np.where(where, np.nan, values)
-    return values, notes
+    # A mask over rows instead of slots can only explain the values that are missing.
+    missing = np.isnan(values).reshape(-1, values.shape[-1])
+    notes = [
+        (where if np.shape(where)[-1:] in ((), values.shape[-1:]) else missing, text)
+        for where, text in collected
+    ]
+    if values.ndim > 1:
+        return values, notes
+    # A mask with an axis of classes is about a part of an average, not about the whole.
+    undefined = [where for where, _ in notes if np.ndim(where) == 1]
+    undefined = [] if "replace_undefined_by" in metric.options else undefined
+    weightless = np.broadcast_to(summary.weight == 0, values.shape)
+    if weightless.any():
+        notes.insert(0, (weightless, _NO_WEIGHT))
+    return np.where(np.any([weightless, *undefined], axis=0), np.nan, values), notes
+
+
+def _slots_of(where: Value, count: int) -> Any:
+    return np.broadcast_to(where, (*np.shape(where)[:-1], count)).reshape(-1, count).any(axis=0)
 
 
 def result_of(model: str, metric: Metric, summary: Any, slot_count: int | None) -> Result:
     if slot_count is not None:
         values, notes = over_slots(metric, summary)
+        # A row shows its first reason, so those that make a value NaN come first.
+        notes.sort(key=lambda note: np.ndim(note[0]) != 1)
         reasons = [
-            (
-                np.broadcast_to(where, (*np.shape(where)[:-1], slot_count))
-                .reshape(-1, slot_count)
-                .any(axis=0),
-                _as_reason(text, np.ndim(where) == 1),
-            )
+            (_slots_of(where, slot_count), _as_reason(text, np.ndim(where) == 1))
             for where, text in notes
         ]
     elif summary.weight == 0:
@@ -64,18 +75,12 @@ def result_of(model: str, metric: Metric, summary: Any, slot_count: int | None) 
             values = np.asarray(metric.of_summary(summary))[..., None]
         reasons = [(np.ones(1, bool), text) for _, text in notes]
     if values.ndim == 1:
-        unexplained = np.isnan(values) & ~np.any(
-            [np.zeros(len(values), bool), *(where for where, _ in reasons)], axis=0
-        )
-        reasons += [(unexplained, _NO_WEIGHT)] if unexplained.any() else []
+        reasons.append((np.isnan(values), _UNDEFINED))
     labels = None
     if metric.takes == "labels" and values.ndim > 1:
-        labels = (
-            summary.labels
-            if metric.options.get("labels") is None
-            else label_list(metric.options["labels"])
-        )
-    return Result(model, metric, values, reasons, labels)
+        chosen = metric.options.get("labels")
+        labels = list(summary.labels if chosen is None else label_list(chosen))
+    return Result(model, metric, values, [pair for pair in reasons if pair[0].any()], labels)
 
 
 def _as_reason(warning: str, is_nan: bool) -> str:

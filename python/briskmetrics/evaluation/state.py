@@ -15,6 +15,7 @@ from ..summaries.placement import aligned
 from ..summaries.ranked import Ranking, read_ranked
 from ..summaries.requests import Request
 from .batch import Batch, about
+from .decisions import Decisions
 from .held import Held, Store
 from .keys import Keys, united
 from .parts import covers, hold, merge_parts, pooled, read_held, read_part
@@ -50,7 +51,7 @@ class State(NamedTuple):
 
     def covers(self, other: "State") -> bool:
         """Whether `other` has only classes, shapes and types that this state has too."""
-        if not all(map(covers, self.parts, other.parts)):
+        if other.weighted > self.weighted or not all(map(covers, self.parts, other.parts)):
             return False
         if (
             self.keys
@@ -94,7 +95,7 @@ class State(NamedTuple):
         from_rows: dict[Need, Any] = {}
         parts = dict(zip(plan.needs, self.parts, strict=True))
         for need, part in parts.items():
-            if need.decision is not None:
+            if need.decision is not None and type(part) is Decisions:
                 counts = part.as_counts(need.decision, self.weighted)
                 counts.pairs = counts.pairs if need.request.options.pairs else None
                 ready[need] = counts

@@ -26,6 +26,14 @@ def _cell(value: Any) -> str:
     return "" if value is None else f"{value:,}" if type(value) is int else printable(value)
 
 
+def _note(row: dict[str, Any]) -> str:
+    parts = [row.get("reason")]
+    if row.get("labels"):
+        direction = "; true ones run down" * isinstance(row["value"][0], list)
+        parts.append(f"Classes: {_cell([str(label) for label in row['labels']])}{direction}.")
+    return " ".join(filter(None, parts))
+
+
 class _Table(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
@@ -39,14 +47,12 @@ def _table(report: Any, limit: int | None) -> _Table:
     )
     names = dict.fromkeys(name for section in reversed(sections) for name in section)
     headings = [name for name in names if name not in _HIDDEN]
-    rows, marks = [], {}  # type: ignore[var-annotated]
+    rows = []
+    marks: dict[str, int] = {}
     for section in sections:
         for cells in zip(*section.values(), strict=True):
             row = dict(zip(section, cells, strict=True))
-            note = row.get("reason") or (
-                row.get("labels")
-                and f"Classes: {_cell([str(label) for label in row['labels']])}; true ones run down."
-            )
+            note = _note(row)
             mark = f"[{marks.setdefault(note, len(marks) + 1)}]" if note else ""
             rows.append(
                 [

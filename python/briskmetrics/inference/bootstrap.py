@@ -5,7 +5,7 @@ same draws, which pairs them.
 """
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,20 @@ import numpy as np
 from .._errors import TooLargeError, collected_notes
 from .._types import Array
 from ..catalog import Metric
-from ..evaluation.keys import grouped
+from ..evaluation.keys import column_of, grouped
 from ..evaluation.parts import pooled_fields
 from ..evaluation.results import over_slots
 from ..inputs.forms import Coded, bounds_of
 from ..inputs.labels import group_keys, scan_binary, targets
 from ..inputs.numbers import numbers
 from ..summaries.counts import Counting, LabelCounts, read_counts, row_totals
-from ..summaries.ranked import Areas
+from ..summaries.ranked import Areas, GroupAreas
 from ..summaries.requests import Request
 from ..summaries.sums import MAX, Sums
 from .sample import Resampling, Sample
+
+# For some replicates: the weight of each cell, and whether any of its rows was drawn.
+CellDraw = Callable[[range], tuple[Array, Array]]
 
 
 def replicate(metric: Metric, observed: list[Any], resampling: Resampling) -> list[Array]:
@@ -33,8 +36,10 @@ def replicate(metric: Metric, observed: list[Any], resampling: Resampling) -> li
         blocks = _from_cells(request, observed, resampling)
     elif all(type(summary) is Areas for summary in observed):
         blocks = zip(*(_from_ranking(request, model, resampling) for model in models), strict=True)
-    elif isinstance(first, Sums) and first.layout != MAX:
+    elif isinstance(first, Sums) and first.layout != MAX and not _is_sparse(request, resampling):
         blocks = zip(*(_from_sums(request, model, resampling) for model in models), strict=True)
+    elif type(first) is GroupAreas and (nested := _nested_groups(request, first, resampling)):
+        blocks = _from_groups(nested, resampling)
     else:
         return list(np.array(list(_from_rows(metric, request, resampling))).T)
     values = [[over_slots(metric, summary)[0] for summary in block] for block in blocks]
@@ -46,62 +51,62 @@ def _from_cells(
 ) -> Iterator[Any]:
     """Rows with the same labels are one cell, and a replicate is a weight for each cell."""
     sample = resampling.sample
-    alike = (
-        sample.weights is None
-        and sample.clusters is None
-        and (sample.strata is None or sample.strata is True)
-    )
-    if alike and len(observed) == 1 and len(observed[0].labels) <= 256:
+    labels = max(len(counts.labels) for counts in observed)
+    if sample.is_plain and len(observed) == 1 and labels <= 256:
         counts = read_counts(sample.truth, sample.models[0], None, None, Counting(pairs=True))
         places = np.nonzero(counts.pairs)
-        cells, sizes = [Coded(codes, counts.labels) for codes in places], counts.pairs[places]
+        cells = [Coded(codes, counts.labels) for codes in places]
+        draw = _multinomial(counts.pairs[places], places[0], resampling)
     else:
-        cell_of_row, keys = grouped(
-            {str(i): column for i, column in enumerate([sample.truth, *sample.models])}
-        )
-        cells = [
-            Coded(codes, names.tolist())
-            for codes, names in (group_keys(key, "y_true") for key in keys)
-        ]
-        sizes = row_totals(len(cell_of_row), None, (cell_of_row, len(keys[0])))[1].astype(np.int64)
-    if alike:
-        # The cost no longer depends on the number of rows.
-        generator = np.random.default_rng(resampling.seed)
-        classes = np.asarray(cells[0].codes)
-        order = np.argsort(classes, kind="stable")
-        strata = (
-            np.split(order, np.flatnonzero(np.diff(classes[order])) + 1)
-            if sample.strata
-            else [order]
-        )
-    else:
-        places = (
-            np.stack([resampling.unit_of_row, cell_of_row], axis=1).astype(np.uint32).reshape(-1)
-        )
-    labels = max(len(counts.labels) for counts in observed)
-    for block in resampling.blocks(len(sizes) + 5 * labels + labels**2 * request.options.pairs):
-        if alike:
-            weights = np.empty((len(block), len(sizes)))
-            for stratum in strata:
-                weights[:, stratum] = generator.multinomial(
-                    sizes[stratum].sum(), sizes[stratum] / sizes[stratum].sum(), len(block)
-                )
+        columns = {str(i): column for i, column in enumerate([sample.truth, *sample.models])}
+        cell_of_row, keys = grouped(columns)
+        coded_keys = (group_keys(column_of(key), "y_true") for key in keys)
+        cells = [Coded(codes, names.tolist()) for codes, names in coded_keys]
+        if sample.is_plain:
+            sizes = row_totals(len(cell_of_row), None, (cell_of_row, len(keys[0])))[1]
+            draw = _multinomial(sizes.astype(np.int64), np.asarray(cells[0].codes), resampling)
         else:
-            weights = (
-                resampling.design(block)
-                .cells(places, sample.weights, len(sizes))
-                .reshape(len(block), -1)
-            )
-        # One cell always stays, in case a block draws only rows without weight.
-        drawn = weights != 0
-        drawn[0, 0] |= not drawn.any()
+            draw = _unit_by_unit(cell_of_row, len(keys[0]), resampling)
+    for block in resampling.blocks(len(cells[0]) + 5 * labels + labels**2 * request.options.pairs):
+        weights, drawn = draw(block)
         slots, kept = np.nonzero(drawn)
+        truth, weights, slotting = cells[0][kept], weights[drawn], (slots, len(block))
         yield [
-            request.read(cells[0][kept], predicted[kept], weights[drawn], (slots, len(block))).over(
-                counts.labels
-            )
+            request.read(truth, predicted[kept], weights, slotting).over(counts.labels)
             for predicted, counts in zip(cells[1:], observed, strict=True)
         ]
+
+
+def _multinomial(sizes: Array, classes: Array, resampling: Resampling) -> CellDraw:
+    """Draws whole cells at once, at a cost that does not depend on the number of rows."""
+    generator = np.random.default_rng(resampling.seed)
+    order = np.argsort(classes, kind="stable")
+    cuts = np.flatnonzero(np.diff(classes[order])) + 1
+    strata = np.split(order, cuts) if resampling.sample.strata else [order]
+
+    def draw(block: range) -> tuple[Array, Array]:
+        weights = np.empty((len(block), len(sizes)))
+        for stratum in strata:
+            rows = sizes[stratum].sum()
+            weights[:, stratum] = generator.multinomial(rows, sizes[stratum] / rows, len(block))
+        return weights, weights != 0
+
+    return draw
+
+
+def _unit_by_unit(cell_of_row: Array, count: int, resampling: Resampling) -> CellDraw:
+    places = np.stack([resampling.unit_of_row, cell_of_row], axis=1).astype(np.uint32).reshape(-1)
+    row_weights = resampling.sample.weights
+    # A label occurs in a replicate even if its rows have no weight there.
+    may_vanish = row_weights is not None and np.min(row_weights) <= 0
+
+    def draw(block: range) -> tuple[Array, Array]:
+        design = resampling.design(block)
+        weights = design.cells(places, row_weights, count).reshape(len(block), -1)
+        rows = design.cells(places, None, count).reshape(weights.shape) if may_vanish else weights
+        return weights, rows != 0
+
+    return draw
 
 
 def _from_ranking(request: Request, model: Any, resampling: Resampling) -> Iterator[Areas]:
@@ -118,6 +123,11 @@ def _from_ranking(request: Request, model: Any, resampling: Resampling) -> Itera
 
         table: Any = scan_binary(kernel, targets(sample.truth, "y_true"), pos_label)[0]
         yield Areas(table.reshape(len(block), -1).T)
+
+
+def _is_sparse(request: Request, resampling: Resampling) -> bool:
+    """Whether a table of every bin for every unit would be large, and nearly all zeros."""
+    return getattr(request.options, "bins", 0) * resampling.units > 1 << 22
 
 
 def _from_sums(request: Request, model: Any, resampling: Resampling) -> Iterator[Sums]:
@@ -152,13 +162,34 @@ def _from_sums(request: Request, model: Any, resampling: Resampling) -> Iterator
         yield sums
 
 
+def _nested_groups(request: Request, observed: GroupAreas, resampling: Resampling) -> list[Any]:
+    """Each model's groups with their units as slots, or nothing if a group lies in two units."""
+    sample, slots = resampling.sample, (resampling.unit_of_row, resampling.units)
+    nested = [
+        request.read(sample.truth, sample.other(model), sample.weights, slots)
+        for model in sample.models
+    ]
+    return nested if nested[0].areas.fields.shape == observed.areas.fields.shape else []
+
+
+def _from_groups(nested: list[Any], resampling: Resampling) -> Iterator[list[GroupAreas]]:
+    """Each group's area is found once, and a replicate lists the groups that it drew."""
+    unit_of_group = nested[0].slots[0]
+    for block in resampling.blocks(len(unit_of_group)):
+        counts = np.array([resampling.counts(index)[unit_of_group] for index in block])
+        slots, groups = (places.repeat(counts[counts > 0]) for places in np.nonzero(counts))
+        yield [
+            GroupAreas(Areas(each.areas.fields[:, groups]), (slots, len(block))) for each in nested
+        ]
+
+
 def _from_rows(metric: Metric, request: Request, resampling: Resampling) -> Iterator[list[float]]:
     """For the rest, each replicate's rows are gathered and summarised anew."""
     sample = resampling.sample.picked(np.arange(len(resampling.sample.truth)))
     groups = None if sample.groups is None else group_keys(sample.groups, "groups")
     everyone = np.arange(len(sample.truth))
     for index in range(resampling.count):
-        counts = resampling.design(range(index, index + 1)).counts()[resampling.unit_of_row]
+        counts = resampling.counts(index)[resampling.unit_of_row]
         rows = everyone.repeat(counts)
         drawn = sample.picked(rows)
         if groups is not None:

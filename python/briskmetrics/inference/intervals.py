@@ -84,24 +84,24 @@ def _z_from_t(t: float, freedom: int) -> float:
 
 
 def _from_replicates(
-    values: Array, units: int, confidence: float
+    values: Array, units: int, freedom: int, confidence: float
 ) -> tuple[float, float, float, float]:
     """The ends, the standard error and the p-value.
 
     Plain percentiles are too close together for few units, so they are moved out as far as
     Student's t is from the normal distribution.
     """
-    if len(values) < 2 or units < 2:
+    if len(values) < 2 or freedom < 1:
         return math.nan, math.nan, math.nan, math.nan
-    widening = math.sqrt(units / (units - 1))
-    tail = _NORMAL.cdf(-widening * _t_from_z(_NORMAL.inv_cdf(0.5 + confidence / 2), units - 1))
+    widening = math.sqrt(units / freedom)
+    tail = _NORMAL.cdf(-widening * _t_from_z(_NORMAL.inv_cdf(0.5 + confidence / 2), freedom))
     with np.errstate(invalid="ignore"):
         low, high = np.quantile(values, [tail, 1 - tail]).tolist()
-        error = float(values.std(ddof=1))
+        error = float((values - values[0]).std(ddof=1)) * widening
     beyond_zero = (min(np.count_nonzero(values <= 0), np.count_nonzero(values >= 0)) + 1) / (
         len(values) + 1
     )
-    z = _z_from_t(-_NORMAL.inv_cdf(min(beyond_zero, 0.5)) / widening, units - 1)
+    z = _z_from_t(-_NORMAL.inv_cdf(min(beyond_zero, 0.5)) / widening, freedom)
     return low, high, error, math.erfc(z / math.sqrt(2))
 
 
@@ -122,69 +122,78 @@ def _observe(metric: Metric, sample: Sample, names: list[str]) -> tuple[list[Any
     return summaries, values
 
 
+class _Spread(NamedTuple):
+    """What a method adds to the observed values."""
+
+    low: float
+    high: float
+    standard_error: float
+    p_value: float
+    method: str
+    n_resamples: int = 0
+    n_undefined: int = 0
+
+
+def _by_delong(
+    metric: Metric, sample: Sample, observed: Areas, difference: float, confidence: float
+) -> _Spread:
+    floor, pos_label = _DELONG_FLOORS[metric.function], metric.request().options.pos_label
+    error = (1 - floor) * delong.standard_error(sample.truth, sample.models, observed, pos_label)
+    warn(
+        "An interval for the AUC needs at least two rows of each class.",
+        where=math.isnan(error) and not math.isnan(difference),
+    )
+    reach = _NORMAL.inv_cdf(0.5 + confidence / 2) * error
+    least, most = (floor, 1) if len(sample.models) == 1 else (floor - 1, 1 - floor)
+    low, high = np.clip([difference - reach, difference + reach], least, most).tolist()
+    p_value = math.erfc(abs(difference) / error / math.sqrt(2)) if error else float(not difference)
+    return _Spread(low, high, error, p_value, "delong")
+
+
+def _by_bootstrap(
+    metric: Metric, sample: Sample, observed: list[Any], difference: float, settings: Settings
+) -> _Spread:
+    resampling = Resampling(sample, settings.n_resamples, settings.seed)
+    replicates = bootstrap.replicate(metric, observed, resampling)
+    values = replicates[0] - replicates[1] if len(replicates) == 2 else replicates[0]
+    defined = values[~np.isnan(values)]
+    count, undefined = len(values), len(values) - len(defined)
+    if math.isnan(difference):
+        defined = defined[:0]
+    elif resampling.freedom < 1:
+        warn("An interval needs at least two rows, or two clusters, in some stratum.")
+    elif undefined > count / 4:
+        warn(
+            f"{metric.name} was undefined in {undefined} of {count} replicates, so its interval "
+            "is unreliable."
+        )
+    found = _from_replicates(defined, resampling.units, resampling.freedom, settings.confidence)
+    return _Spread(*found, "bootstrap", count, undefined)
+
+
 def estimate(metric: Metric, sample: Sample, settings: Settings, names: list[str]) -> Comparison:
     """Of a sample's one model against zero, or of its first model against its second."""
     summaries, values = _observe(metric, sample, names)
-    paired = len(values) == 2
-    value_a, value_b = float(values[0]), float(values[1]) if paired else 0.0
+    value_a, value_b = float(values[0]), float(values[1]) if len(values) == 2 else 0.0
     difference, confidence = value_a - value_b, settings.confidence
-    is_area = metric.function in _DELONG_FLOORS and all(
-        type(summary) is Areas for summary in summaries
-    )
-    is_plain = (
-        sample.weights is None
-        and sample.clusters is None
-        and (sample.strata is None or sample.strata is True)
-    )
-    fits_delong = is_area and is_plain and metric.options.get("max_fpr") in (None, 1)
+    is_area = metric.function in _DELONG_FLOORS and {*map(type, summaries)} == {Areas}
+    fits_delong = is_area and sample.is_plain and metric.options.get("max_fpr") in (None, 1)
     if settings.method == "delong" and not fits_delong:
         raise ValueError(
-            'method="delong" is for the whole binary ROC AUC, without sample_weight, clusters or strata. Use "bootstrap".'
+            'method="delong" is for the whole binary ROC AUC, without sample_weight, clusters or '
+            'strata. Use "bootstrap".'
         )
     if fits_delong and settings.method != "bootstrap":
-        floor = _DELONG_FLOORS[metric.function]
-        error = (1 - floor) * delong.standard_error(
-            sample.truth, sample.models, summaries[0], metric.request().options.pos_label
-        )
-        warn(
-            "An interval for the AUC needs at least two rows of each class.",
-            where=math.isnan(error) and not math.isnan(difference),
-        )
-        reach = _NORMAL.inv_cdf(0.5 + confidence / 2) * error
-        low, high = np.clip(
-            [difference - reach, difference + reach],
-            *((floor - 1, 1 - floor) if paired else (floor, 1)),
-        ).tolist()
-        p_value = (
-            math.erfc(abs(difference) / error / math.sqrt(2)) if error else float(difference == 0)
-        )
-        return Comparison(
-            difference, low, high, p_value, error, value_a, value_b, confidence, "delong", 0, 0
-        )
-    resampling = Resampling(sample, settings.n_resamples, settings.seed)
-    replicates = bootstrap.replicate(metric, summaries, resampling)
-    differences = replicates[0] - replicates[1] if paired else replicates[0]
-    defined = differences[~np.isnan(differences)]
-    undefined = resampling.count - len(defined)
-    if not math.isnan(difference):
-        warn("An interval needs at least two rows, or two clusters.", where=resampling.units < 2)
-        warn(
-            f"{metric.name} was undefined in {undefined} of {resampling.count} replicates, so its interval is unreliable.",
-            where=undefined > resampling.count / 4 and resampling.units >= 2,
-        )
-    low, high, error, p_value = _from_replicates(defined, resampling.units, confidence)
+        spread = _by_delong(metric, sample, summaries[0], difference, confidence)
+    else:
+        spread = _by_bootstrap(metric, sample, summaries, difference, settings)
+    warn(
+        f"These rows show no variation in {metric.name}, as when every prediction is right, so "
+        "its interval has no width and understates the uncertainty.",
+        where=len(values) == 1 and spread.low == spread.high,
+    )
     return Comparison(
-        difference,
-        low,
-        high,
-        p_value,
-        error,
-        value_a,
-        value_b,
-        confidence,
-        "bootstrap",
-        resampling.count,
-        undefined,
+        difference, value_a=value_a, value_b=value_b, confidence=confidence, **spread._asdict()
     )
 
 

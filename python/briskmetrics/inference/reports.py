@@ -1,7 +1,6 @@
 """Intervals and paired differences for the results of an evaluation."""
 
 import dataclasses
-import functools
 import math
 from typing import Any
 
@@ -22,10 +21,19 @@ from ..inputs.labels import distinct
 from ..inputs.loading import load
 from ..summaries.class_scores import read_class_scores
 from .intervals import Settings, estimate
-from .sample import Sample
+from .sample import Sample, check_work
 
 # Each group is resampled on its own, at a cost of milliseconds.
 MAX_GROUPS = 10_000
+MAX_GROUP_REPLICATES = 10**8
+
+
+def _end_to_end(pieces: list[Any]) -> Any:
+    """Joins halves, because joining lists or dictionaries one by one would be quadratic."""
+    half = len(pieces) // 2
+    return (
+        concatenated(_end_to_end(pieces[:half]), _end_to_end(pieces[half:])) if half else pieces[0]
+    )
 
 
 def _contiguous(column: Any) -> Any:
@@ -60,10 +68,7 @@ class AllRows:
                 self._pieces.setdefault(key, []).append(self._store.keep(loaded))
 
     def columns(self) -> dict[Any, Any]:
-        return {
-            key: _contiguous(functools.reduce(concatenated, self._pieces.pop(key)))
-            for key in list(self._pieces)
-        }
+        return {key: _contiguous(_end_to_end(self._pieces.pop(key))) for key in list(self._pieces)}
 
 
 def with_intervals(
@@ -74,6 +79,7 @@ def with_intervals(
         raise TooLargeError(
             f"Intervals are limited to {MAX_GROUPS:,} groups, and there are {len(report.sizes):,}."
         )
+    check_work(len(report.sizes), "groups", settings.n_resamples, MAX_GROUP_REPLICATES)
     members: list[Array | None] = [None]
     if report.by:
         slots, keys = grouped({name: columns["by", name] for name in plan.layout.by})
@@ -90,14 +96,10 @@ def with_intervals(
             results += [result for _, result in own]
             continue
         models = {entry.model: columns[entry.need.source] for entry, _ in own}
-        extras = [columns.get(name) for name in ("weights", "groups", "clusters")]
+        weights, groups, clusters = map(columns.get, ("weights", "groups", "clusters"))
+        decides = own[0][0].need.decision is not None
         sample = Sample.of(
-            metric,
-            columns["y_true"],
-            models,
-            *extras,
-            stratify,
-            own[0][0].need.decision is not None,
+            metric, columns["y_true"], models, weights, groups, clusters, stratify, decides
         )
         first = own[0][1]
         for index, (_, result) in enumerate(own):
@@ -156,15 +158,12 @@ def _estimated(
 
 def _knowing_classes(metric: Metric, sample: Sample) -> Metric:
     """A group may lack a class, so a metric of class scores is told all of them."""
-    if (
-        metric.request().reader is not read_class_scores
-        or sample.truth.ndim != 1
-        or "labels" in metric.options
-    ):
+    by_class = metric.request().reader is read_class_scores or "multi_class" in metric.options
+    if not by_class or sample.truth.ndim != 1:
         return metric
     classes = distinct(sample.truth, "y_true")
     if len(classes) < 2:
         return metric
-    if "labels" in options_of(metric.function):
-        return metric.with_options(labels=classes)
-    return metric.with_options(**{"pos_label": classes[-1]} | metric.options)
+    if "labels" in options_of(metric.function) or metric.option("pos_label") is not None:
+        return metric.with_classes(classes)
+    return metric.with_options(pos_label=classes[-1])

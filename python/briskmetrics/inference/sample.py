@@ -7,17 +7,27 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import InputError
+from .._errors import InputError, TooLargeError
 from .._types import Array
 from ..catalog import Metric
 from ..evaluation.decisions import Decision
 from ..evaluation.parts import checked_groups
 from ..inputs.items import item_lists
-from ..inputs.labels import group_keys
+from ..inputs.labels import first_fraction, group_keys
 from ..inputs.loading import load
 from ..inputs.numbers import sample_weights, unequal_lengths
 
 MAX_RESAMPLES = 10_000_000
+# Over all replicates: the rows that may be drawn, and the cells of summary that may be filled.
+MAX_DRAWS, MAX_CELLS = 10**12, 10**10
+
+
+def check_work(size: int, what: str, replicates: int, limit: int) -> None:
+    if size * replicates > limit:
+        raise TooLargeError(
+            f"{replicates:,} replicates of {size:,} {what} are too many: the limit for their "
+            f"product is {limit:.0e}. Lower n_resamples."
+        )
 
 
 def loaded(metric: Metric, data: Any, name: str) -> Any:
@@ -72,9 +82,11 @@ class Sample:
             }
         weights, groups, clusters, strata = extras.values()
         if strata is None and stratify:
-            if metric.takes == "items" or truth.shape[1:] not in ((), (1,)):
+            is_vector = metric.takes != "items" and truth.shape[1:] in ((), (1,))
+            if not is_vector or first_fraction(truth) is not None:
                 raise ValueError(
-                    "stratify=True needs one class per row in y_true. Pass each row's stratum instead."
+                    "stratify=True needs one class per row in y_true. Pass each row's stratum "
+                    "instead."
                 )
             strata = True
         return cls(
@@ -85,6 +97,12 @@ class Sample:
             groups if clusters is None else clusters,
             strata,
         )
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether rows count alike and are drawn one by one, within their classes at most."""
+        by_class = self.strata is None or self.strata is True
+        return self.weights is None and self.clusters is None and by_class
 
     def picked(self, rows: Array) -> "Sample":
         def pick(column: Any) -> Any:
@@ -134,10 +152,25 @@ class Resampling:
     def unit_of_row(self) -> Array:
         return self._numbering[0]
 
+    @functools.cached_property
+    def freedom(self) -> int:
+        """The degrees of freedom: the units, less one for each stratum."""
+        sample = self.sample
+        if sample.strata is None:
+            return self.units - 1
+        strata = sample.truth if sample.strata is True else sample.strata
+        return self.units - len(group_keys(strata, "stratify")[1])
+
     def design(self, replicates: range) -> _core.Design:
+        check_work(len(self.sample.truth), "rows", self.count, MAX_DRAWS)
         return _core.Design(self._numbering[1], self.seed, replicates.start, replicates.stop)
+
+    def counts(self, replicate: int) -> Array:
+        """How often one replicate draws each unit."""
+        return self.design(range(replicate, replicate + 1)).counts()
 
     def blocks(self, cells: int) -> list[range]:
         """The replicates in runs, such that a table with this many cells for each stays small."""
+        check_work(cells, "cells of summary", self.count, MAX_CELLS)
         size = max(1, (1 << 21) // cells)
         return [range(start, min(start + size, self.count)) for start in range(0, self.count, size)]

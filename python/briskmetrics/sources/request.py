@@ -8,12 +8,11 @@ import numpy as np
 
 from .._errors import InputError
 from .._options import bad_option
-from ..catalog import Metric, options_of
+from ..catalog import Metric
 from ..evaluation.evaluator import Evaluator, metric_list
-from ..evaluation.plan import Layout, Source
+from ..evaluation.plan import Layout, Source, argument_name
 from ..inputs.labels import in_order
 from ..inputs.numbers import vector
-from ..summaries.class_scores import read_class_scores
 from .batch import Locate, Role, SourceError
 
 # One column, or several that form a matrix.
@@ -108,15 +107,9 @@ class ColumnRequest:
 
     def _knowing_classes(self, metric: Metric) -> Metric:
         """Columns named by class must be matched with those classes, not by position."""
-        uses_columns = (
-            metric.request().reader is read_class_scores or "multi_class" in metric.options
-        )
-        uses_columns |= metric.takes == "labels" and all(
-            argument == "y_score" for argument, _ in self.models
-        )
-        if self._classes is None or not uses_columns or "labels" not in options_of(metric.function):
+        if self._classes is None or not isinstance(self.truth, str) or metric.classes is not None:
             return metric
-        return metric.with_options(**{"labels": self._classes} | metric.options)
+        return metric.with_classes(self._classes)
 
     def _roles(self) -> dict[str, Role]:
         """A column with two uses is read for the stricter one."""
@@ -167,11 +160,10 @@ class ColumnRequest:
                 "sample_weight": self.weight,
                 "groups": self.groups,
             }
-            known |= {
-                argument if argument == model else f"{argument}[{model!r}]": names
-                for (argument, model), names in self.models.items()
-            }
-            names = known.get(error.argument, error.argument)
-            name = names if isinstance(names, str) else names[error.column or 0]
+            known |= {argument_name(source): names for source, names in self.models.items()}
+            names = known.get(error.argument) or error.argument
+            if not isinstance(names, str) and error.column is not None:
+                names = names[error.column]
+            place = f"column {names!r}" if isinstance(names, str) else f"columns {list(names)}"
             problem = error.problem.removeprefix(f"Input {error.argument} ").rstrip(",")
-            raise SourceError(f"{locate(error.row)}, column {name!r}: {problem}") from None
+            raise SourceError(f"{locate(error.row)}, {place}: {problem}") from None
