@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._errors import InputError, too_large
+from .._options import bad_option
 from .forms import NUMERIC_DTYPES, Chunked, Coded, Numbers, Ragged, bounds_of, ragged_from
 from .labels import factorize, first_fraction
 from .loading import is_missing, load, unwrap
@@ -21,6 +22,8 @@ def item_lists(data: Any, name: str, *, ordered: bool) -> Numbers | Ragged:
             return data
         data = Ragged(np.asarray(data).reshape(-1), np.arange(len(data) + 1) * data.shape[1])
     elif type(data) is not Ragged:
+        if type(data) is np.ndarray and not data.ndim:
+            raise bad_option(name, "one list of items for each query", data)
         data = _from_rows(data if type(data) is list else np.asarray(data).tolist(), name, ordered)
     elif data.width is not None and ordered:
         raise TypeError(f"{name} must be in ranked order, which a sparse matrix does not have.")
@@ -78,11 +81,6 @@ def _from_rows(rows: list[Any], name: str, ordered: bool) -> Ragged:
         before = len(items)
         items.extend(row.tolist() if hasattr(row, "tolist") else row)
         lengths.append(len(items) - before)
-    # NumPy would round a mix of negative and very large integers to floats.
-    if all(type(item) is int for item in items) and items and max(items) >= 2**63:
-        codes: dict[int, int] = {}
-        ids = np.array([codes.setdefault(item, len(codes)) for item in items])
-        return Ragged(Coded(ids, list(codes)), bounds_of(lengths))
     return Ragged(items, bounds_of(lengths))
 
 

@@ -5,6 +5,7 @@ Nulls are refused here, since NumPy would turn them into NaN or into objects.
 """
 
 import sys
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,16 @@ from .forms import Coded, Ragged, bounds_of, joined, ragged_from, refuse_missing
 _SHORT = 500
 
 
-def _side_by_side(columns: list[Any]) -> Array:
-    return np.stack([np.asarray(column) for column in columns]).T
+def _side_by_side(read: Callable[[Any, str], Any], columns: Iterable[Any], name: str) -> Array:
+    arrays, faults = [], []
+    for place, column in enumerate(columns):
+        try:
+            arrays.append(np.asarray(read(column, name)))
+        except InputError as error:
+            faults.append(InputError(error.problem, name, error.row, place))
+    if faults:
+        raise min(faults, key=lambda fault: fault.row)
+    return np.stack(arrays).T if arrays else np.empty((0, 0))
 
 
 def _arrow_numbers(chunk: Any, dtype: Any) -> Array:
@@ -48,7 +57,7 @@ def _arrow_dtype(kind: Any) -> Any:
 def from_arrow(column: Any, name: str) -> Any:
     pa = sys.modules["pyarrow"]
     if isinstance(column, pa.Table | pa.RecordBatch):
-        return _side_by_side([from_arrow(part, name) for part in column.columns])
+        return _side_by_side(from_arrow, column.columns, name)
     if not len(column):
         return np.empty(0)
     if column.null_count:
@@ -91,7 +100,7 @@ def from_pandas(column: Any, name: str) -> Any:
         values = column.to_numpy()
         if values.dtype != object:
             return values
-        return _side_by_side([from_pandas(part, name) for _, part in column.items()])
+        return _side_by_side(from_pandas, (part for _, part in column.items()), name)
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
         return column.values if isinstance(column, pd.Series) else np.asarray(column)
@@ -107,7 +116,7 @@ def from_pandas(column: Any, name: str) -> Any:
 def from_polars(column: Any, name: str) -> Any:
     pl = sys.modules["polars"]
     if isinstance(column, pl.DataFrame):
-        return _side_by_side([from_polars(part, name) for part in column.get_columns()])
+        return _side_by_side(from_polars, column.get_columns(), name)
     if column.null_count():
         refuse_missing(column.is_null().to_numpy(), name)
     kind = type(column.dtype)

@@ -94,6 +94,9 @@ def _from_list(values: list[Any], name: str) -> Any:
             array = np.asarray(values)
         except ValueError:
             array = None
+        if array is not None and array.dtype.kind == "f" and all(type(v) is int for v in values):
+            # NumPy rounds a mix of small and very large integers to floats.
+            array = None
         if array is not None and (
             array.dtype.kind in "biufcM" or (array.ndim > 1 and array.dtype != object)
         ):

@@ -19,6 +19,12 @@ def ratio(top: Value, bottom: Value, fill: Value = math.nan) -> Value:
     return np.where(empty, fill, top / np.where(empty, 1.0, bottom))
 
 
+def remainder(whole: Value, part: Value) -> Value:
+    """`whole - part`, or zero if these are the same weights, summed in another order."""
+    rest = whole - part
+    return choose(abs(rest) > 1e-15 * abs(whole), rest, 0.0)
+
+
 def choose(condition: Value, if_true: Value, if_false: Value) -> Value:
     if isinstance(condition, np.ndarray):
         return np.where(condition, if_true, if_false)

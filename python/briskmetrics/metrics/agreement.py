@@ -1,11 +1,12 @@
 """How well predicted labels agree with the true ones, over all classes at once."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
 
-from .._errors import InputError, warn
+from .._errors import warn
 from .._options import check_choice, check_flag, check_real, is_nan
 from .._types import ArrayLike, Value
 from ..summaries.counts import (
@@ -20,7 +21,7 @@ from ..summaries.counts import (
 from ..summaries.requests import summarise
 from ..summaries.terms import Terms, read_pointwise
 from ._arithmetic import against, anywhere, plain, ratio, root
-from .confusion import PAIRS, pairs_among, warn_of_single_label
+from .confusion import PAIRS, others_as_one, pairs_among, warn_of_single_label
 from .precision_recall import PER_LABEL
 
 _WHOLE_ROWS = Counting(by_row=True)
@@ -127,6 +128,13 @@ def matthews_corrcoef(
     return plain(ratio(covariance, of_truth, 0.0) * root(ratio(of_truth, of_prediction, 0.0)) + 0.0)
 
 
+def _about_raters(part: Any) -> Any:
+    """Part of an error, in the names of kappa's arguments. Quoted examples stay as they are."""
+    if not isinstance(part, str):
+        return part
+    return re.sub("y_pred(?!`)", "y2", re.sub("y_true(?!`)", "y1", part))
+
+
 def cohen_kappa_score(
     y1: ArrayLike,
     y2: ArrayLike,
@@ -150,10 +158,10 @@ def cohen_kappa_score(
         check_real("replace_undefined_by", replace_undefined_by, -1, 1)
     counting = PER_LABEL if labels is None and weights is None else PAIRS
     try:
+        y1, y2 = others_as_one(y1, y2, labels)
         counts = _single_label(summarise(read_counts, counting, y1, y2, sample_weight))
-    except InputError as error:
-        argument = {"y_true": "y1", "y_pred": "y2"}.get(error.argument, error.argument)
-        raise InputError(error.problem, argument, error.row, error.column) from None
+    except ValueError as error:
+        raise type(error)(*map(_about_raters, error.args)) from None
     counts = pairs_among(counts, labels, "At least one label in `labels` must be present in `y1`")
     if counts.pairs is None:
         total, (_, first, second) = counts.weight, counts.table[:3]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import warn
+from .._errors import InputError, warn
 from .._options import check_choice, check_flag, check_label, check_real
 from .._types import Array, ArrayLike, Slots, Value
 from ..inputs.forms import NUMERIC_DTYPES, Ragged
@@ -35,6 +35,7 @@ from ..summaries.ranked import (
     read_ranked,
 )
 from ..summaries.requests import summarise
+from ..summaries.terms import clipping
 from ._arithmetic import anywhere, choose, plain, ratio, weighted_mean
 from .decisions import needs_class_columns, ordered_labels
 
@@ -46,6 +47,11 @@ NO_OVO_WEIGHTS = (
 )
 
 
+def _without_excess(share: Value) -> Value:
+    """Rounded weights can take a share just past 1. Only negative ones take it further."""
+    return choose((share > 1) & (share < 1 + 1e-12), 1.0, share)
+
+
 def _roc_area(fields: Any, max_fpr: float | None = None, name: str = "ROC AUC score") -> Value:
     pairs = fields[PAIRS]
     if anywhere(fields[TURNS_BACK]):
@@ -54,16 +60,18 @@ def _roc_area(fields: Any, max_fpr: float | None = None, name: str = "ROC AUC sc
             "values in sample_weight."
         )
     if type(pairs) is float and pairs > 0 and max_fpr is None:
-        return fields[WINS] / pairs
+        area = fields[WINS] / pairs
+        return area if area <= 1 else _without_excess(area)
     undefined = pairs <= 0
     warn(
         f"Only one class is present in y_true. {name} is not defined in that case.", where=undefined
     )
     if max_fpr is None:
-        return choose(undefined, math.nan, ratio(fields[WINS], pairs))
+        return choose(undefined, math.nan, _without_excess(ratio(fields[WINS], pairs)))
     # McClish's rescaling, under which chance is 0.5 and a perfect ranking is 1.
     chance = max_fpr * max_fpr / 2
-    return choose(undefined, math.nan, 0.5 + 0.5 * (fields[PARTIAL] - chance) / (max_fpr - chance))
+    area = 0.5 + 0.5 * (fields[PARTIAL] - chance) / (max_fpr - chance)
+    return choose(undefined, math.nan, _without_excess(area))
 
 
 def _average_precision(fields: Any) -> Value:
@@ -183,10 +191,13 @@ def _multiclass_roc(rows: Rows, average: str | None, multi_class: str, labels: A
         raise ValueError("multi_class must be in ('ovo', 'ovr') for more than two classes")
     if scores.ndim != 2:
         raise ValueError(needs_class_columns(scores.shape))
-    if distance_from_one(scores) > 1.001e-5:
-        raise ValueError(
+    if distance_from_one(scores) > (tolerance := max(1.001e-5, clipping(scores))):
+        misses = abs(np.asarray(scores).sum(axis=1, dtype=np.float64) - 1)
+        raise InputError(
             "Target scores need to be probabilities for multiclass roc_auc, i.e. they should sum "
-            "up to 1.0 over classes"
+            "up to 1.0 over classes",
+            "y_score",
+            int(np.argmax(misses > tolerance)),
         )
     allowed = ("micro",) * (multi_class == "ovr") + ("macro", "weighted", None)
     if average not in allowed:
@@ -369,7 +380,7 @@ def ks_score(
     0.5
     """
     fields = _binary(y_true, y_score, sample_weight, pos_label, True)
-    return fields[KS] + 0 * _roc_area(fields, name="KS score")
+    return _without_excess(fields[KS]) + 0 * _roc_area(fields, name="KS score")
 
 
 def group_auc_score(

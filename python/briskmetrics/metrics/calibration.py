@@ -95,6 +95,21 @@ def calibration_curve(
     return curve_of(settled(sums, pos_label))
 
 
+def _quantile_edges(scores: Any, weights: Any, step: float, bins: int) -> Array:
+    """The inner percentiles, as if each `step` of weight were a row.
+
+    They are rounded as `np.percentile` rounds them, which decides the bin of a row on an edge.
+    """
+    values, _, above = _core.curve((None, scores, weights, None), "all", False)
+    rising, up_to = values[:0:-1].astype(np.float64), above[-1] - above[-2::-1]
+    places = np.linspace(0, 1, bins + 1)[1:-1] * 100 / 100 * (above[-1] - step)
+    past = places % step
+    middles = places - past + np.array([[0.5], [1.5]]) * step
+    lower, upper = rising[np.searchsorted(up_to, middles).clip(max=len(rising) - 1)]
+    share, gap = past / step, upper - lower
+    return np.where(share < 0.5, lower + gap * share, upper - gap * (1 - share))
+
+
 def _read_quantile_bins(
     y_true: Any, y_prob: Any, sample_weight: Any, scoring: Scoring
 ) -> ClassSums:
@@ -108,12 +123,7 @@ def _read_quantile_bins(
         if not np.any(weights):
             raise weightless(weights)
         lightest = np.min(weights, where=np.asarray(weights) > 0, initial=1)
-    values, _, above = _core.curve((None, scores, weights, None), "all", False)
-    # The value at each percentile's position, as if a weight counted repeated rows.
-    places = np.linspace(0, 1, scoring.bins + 1)[1:-1] * 100 / 100 * (above[-1] - lightest)
-    edges = values[:0:-1][
-        np.searchsorted(above[-1] - above[-2::-1], places, side="right").clip(max=len(values) - 2)
-    ]
+    edges = _quantile_edges(scores, weights, lightest, scoring.bins)
     kernel = binned(
         scoring.binary, scores, weights, None, np.searchsorted(edges, scores), scoring.bins
     )

@@ -8,7 +8,9 @@ import numpy as np
 from .._errors import warn
 from .._options import bad_option, check_choice, check_flag, check_label, is_nan
 from .._types import Array, ArrayLike
-from ..inputs.labels import label_list, targets
+from ..inputs.forms import Coded
+from ..inputs.labels import label_list, positions, targets
+from ..inputs.numbers import sample_weights
 from ..summaries.counts import (
     ACTUAL,
     HITS,
@@ -19,11 +21,13 @@ from ..summaries.counts import (
     read_counts,
     row_counts,
 )
-from ..summaries.requests import summarise
-from ._arithmetic import anywhere, as_integers, choose, plain, ratio
+from ..summaries.requests import StandIn, summarise
+from ._arithmetic import anywhere, as_integers, choose, plain, ratio, remainder
 from .precision_recall import PER_LABEL, as_counted, binary_totals, by_row, chosen
 
 PAIRS = Counting(pairs=True)
+# A table of pairs of this many labels is too small to be worth avoiding.
+_FEW_LABELS = 512
 
 
 class ConfusionCounts(NamedTuple):
@@ -48,9 +52,8 @@ class ConfusionCounts(NamedTuple):
 def counts_from(
     tp: float, fp: float, positives: float, negatives: float, weighted: bool
 ) -> ConfusionCounts:
-    return ConfusionCounts(
-        *map(float if weighted else int, (tp, fp, positives - tp, negatives - fp))
-    )
+    cells = (tp, fp, remainder(positives, tp), remainder(negatives, fp))
+    return ConfusionCounts(*map(float if weighted else int, cells))
 
 
 def confusion_counts(
@@ -65,10 +68,11 @@ def confusion_counts(
     check_label("pos_label", pos_label, optional=False)
     counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
     _require_binary(counts, "confusion_counts")
-    tp, positives, predicted, _, _ = binary_totals(counts, pos_label)
-    return counts_from(
-        tp, predicted - tp, positives, counts.weight - positives, sample_weight is not None
-    )
+    tp, positives, *_ = binary_totals(counts, pos_label)
+    others = [place for place, label in enumerate(counts.labels) if label != pos_label]
+    tn, negatives, *_ = counts.of_label(others[0]) if others else (0, 0)
+    cells = (tp, negatives - tn, positives - tp, tn)
+    return ConfusionCounts(*map(int if sample_weight is None else float, cells))
 
 
 def _require_binary(counts: LabelCounts, function: str) -> None:
@@ -79,6 +83,25 @@ def _require_binary(counts: LabelCounts, function: str) -> None:
         )
 
 
+def others_as_one(y_true: Any, y_pred: Any, labels: Any) -> tuple[Any, Any]:
+    """Where many classes are outside `labels`, merges them, so their pairs need no table."""
+    if labels is None or type(y_true) is StandIn:
+        return y_true, y_pred
+    truth, prediction = targets(y_true, "y_true"), targets(y_pred, "y_pred")
+    if len(truth) < _FEW_LABELS or truth.ndim != 1:
+        return truth, prediction
+    kept = list(dict.fromkeys(label_list(labels)))
+    others = set(read_counts(truth, prediction, None, None, PER_LABEL).labels).difference(kept)
+    if len(others) < _FEW_LABELS:
+        return truth, prediction
+
+    def merged(side: Any, name: str) -> Coded:
+        places = np.asarray(positions(side, kept, name), np.intp)
+        return Coded(np.minimum(places, len(kept)), [*kept, min(others)])
+
+    return merged(truth, "y_true"), merged(prediction, "y_pred")
+
+
 def pairs_among(
     counts: LabelCounts, labels: Any, absent: str = "At least one label specified must be in y_true"
 ) -> LabelCounts:
@@ -87,6 +110,8 @@ def pairs_among(
         labels = label_list(labels)
         if not labels:
             raise ValueError("'labels' should contain at least one label.")
+        if len(set(labels)) < len(labels):
+            raise ValueError("Parameter 'labels' must be unique.")
         if (
             not set(labels) & set(counts.labels)
             or not (counts := counts.over(labels)).table[TRUE_ROWS].any()
@@ -123,14 +148,13 @@ def confusion_matrix(
            [1, 1]])
     """
     check_choice("normalize", normalize, ("true", "pred", "all", None))
-    matrix: Any = pairs_among(
-        summarise(read_counts, PAIRS, y_true, y_pred, sample_weight), labels
-    ).pairs
+    y_true, y_pred = others_as_one(y_true, y_pred, labels)
+    weights = None if sample_weight is None else sample_weights(sample_weight)
+    matrix: Any = pairs_among(summarise(read_counts, PAIRS, y_true, y_pred, weights), labels).pairs
     if normalize is not None:
         axes = {"true": 1, "pred": 0, "all": (0, 1)}[normalize]
         return ratio(matrix, matrix.sum(axis=axes, keepdims=True), 0.0)
-    whole = sample_weight is not None and np.asarray(sample_weight).dtype.kind in "biu"
-    return as_integers(matrix) if whole else matrix
+    return matrix if weights is None or weights.dtype.kind == "f" else as_integers(matrix)
 
 
 def multilabel_confusion_matrix(
@@ -154,7 +178,7 @@ def multilabel_confusion_matrix(
     if not samplewise:
         total, (hits, actual, predicted) = counts.weight, picked.table[[HITS, ACTUAL, PREDICTED]]
     elif counts.width:
-        weights = 1 if sample_weight is None else np.asarray(sample_weight)
+        weights = 1 if sample_weight is None else np.asarray(sample_weights(sample_weight))
         total = np.multiply(weights, len(picked.labels), dtype=np.float64)
         hits, actual, predicted = np.multiply(
             row_counts(y_true, y_pred, by_row(labels)), weights, dtype=np.float64
@@ -164,8 +188,11 @@ def multilabel_confusion_matrix(
             "Samplewise metrics are not available outside of multilabel classification."
         )
     wrong = predicted - hits
-    cells = np.array([total - actual - wrong, wrong, actual - hits, hits])
-    return as_counted(cells.T.reshape(-1, 2, 2), counts, sample_weight)
+    cells = np.array([remainder(total, actual + wrong), wrong, actual - hits, hits])
+    cells = cells.T.reshape(-1, 2, 2)
+    if samplewise and np.asarray(weights).dtype.kind != "f":
+        return as_integers(cells)
+    return as_counted(cells, counts, sample_weight)
 
 
 def _substitutes(value: Any) -> tuple[float, float]:

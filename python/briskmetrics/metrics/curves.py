@@ -11,9 +11,11 @@ from .. import _core
 from .._errors import InputError, warn
 from .._options import check_flag, check_label
 from .._types import Array, ArrayLike
+from ..inputs.forms import chunks_of, value_at
 from ..inputs.labels import (
     GREATER,
     implied_positive,
+    not_a_label,
     scan_binary,
     targets,
     unsupported,
@@ -49,7 +51,7 @@ def sweep(
         raise unsupported(truth, "y_true")
     if pos_label is None:
         implied_positive(classes)
-    if weights is not None and not (weights[0] or np.any(weights)):
+    if weights is not None and not (value_at(weights, 0) or any(map(np.any, chunks_of(weights)))):
         raise weightless(weights)
     return result, classes, scores.dtype
 
@@ -199,6 +201,8 @@ def det_curve(
     (thresholds, tp, fp), classes, _ = _curve(
         y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, True
     )
+    if pos_label is not None and len(classes) == 2 and pos_label not in classes:
+        raise not_a_label(pos_label, classes)
     if len(classes) != 2 or not (tp[-1] and fp[-1]):
         found = "Only one class is" if len(classes) <= 2 else "More than two classes are"
         raise ValueError(

@@ -189,10 +189,7 @@ def as_counted(values: Array, counts: LabelCounts, sample_weight: Any) -> Array:
 
     Those of class labels are integers if unweighted, unless no prediction is right.
     """
-    if counts.width:
-        whole = sample_weight is None or np.asarray(sample_weight).dtype.kind in "biu"
-    else:
-        whole = sample_weight is None and anywhere(counts.sum(HITS))
+    whole = sample_weight is None and (counts.width or anywhere(counts.sum(HITS)))
     return as_integers(values) if whole else values
 
 

@@ -12,10 +12,18 @@ import numpy as np
 from .._errors import warn
 from .._options import bad_option, check_flag, check_label
 from .._types import ArrayLike, Value
-from ..inputs.labels import implied_positive, in_order, not_a_label, shown
+from ..inputs.labels import (
+    implied_positive,
+    in_order,
+    not_a_label,
+    shown,
+    target_type,
+    targets,
+    unsupported,
+)
 from ..inputs.numbers import check_values, numbers
 from ..summaries.class_scores import ClassSums, Scoring, declared, read_class_scores
-from ..summaries.requests import summarise
+from ..summaries.requests import StandIn, summarise
 from ..summaries.terms import Terms, read_column_log_losses
 from ._arithmetic import choose, needing_two_rows, plain, ratio
 
@@ -169,21 +177,26 @@ def d2_log_loss_score(
     >>> round(d2_log_loss_score([0, 1], [0.25, 0.75]), 4)
     0.585
     """
-    y_proba = _renamed(y_proba, y_pred)
-    if _is_one_row(y_true, y_proba):
+    y_true, y_proba, is_one_row = _peeked(y_true, _renamed(y_proba, y_pred))
+    if is_one_row:
         return needing_two_rows(0.0, 1, "D^2")
     sums = _probability_sums(_LOG_LOSS_AND_CLASSES, y_true, y_proba, sample_weight, labels)
     return _skill(sums, with_both_classes(sums, _LOG_LOSS).mean(), _entropy(_class_shares(sums)))
 
 
-def _is_one_row(y_true: Any, y_proba: Any) -> bool:
-    """One row cannot show all classes, which must not hide that the score is undefined."""
-    if not all(
-        isinstance(data, list | np.ndarray) and len(data) == 1 for data in (y_true, y_proba)
-    ):
-        return False
-    check_values(numbers(y_proba, "y_proba"), "y_proba")
-    return True
+def _peeked(y_true: Any, y_proba: Any) -> tuple[Any, Any, bool]:
+    """The inputs, loaded, and whether they are a single row.
+
+    One row cannot show all classes, which must not hide that the score is undefined.
+    """
+    if type(y_true) is StandIn:
+        return y_true, y_proba, False
+    truth, scores = targets(y_true, "y_true"), numbers(y_proba, "y_proba")
+    if is_one_row := len(truth) == len(scores) == 1:
+        if target_type(truth, "y_true").startswith("continuous"):
+            raise unsupported(truth, "y_true")
+        check_values(scores, "y_proba", "probability")
+    return truth, scores, is_one_row
 
 
 def positive_class(scoring: Scoring, pos_label: Any) -> Scoring:
@@ -292,7 +305,8 @@ def d2_brier_score(
     >>> d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
-    if _is_one_row(y_true, y_proba):
+    y_true, y_proba, is_one_row = _peeked(y_true, y_proba)
+    if is_one_row:
         return needing_two_rows(0.0, 1, "D^2")
     sums, loss = _brier_sums(_BRIER_AND_CLASSES, y_true, y_proba, sample_weight, pos_label, labels)
     shares = _class_shares(sums)

@@ -1,11 +1,12 @@
 """The table of precision, recall and F1 by class."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._errors import warn
-from .._options import check_flag, check_integer
+from .._options import bad_option, check_flag, check_integer
 from .._types import ArrayLike
 from ..inputs.labels import label_list
 from ..summaries.counts import read_counts
@@ -37,6 +38,8 @@ def classification_report(
     check_integer("digits", digits, 0)
     check_flag("output_dict", output_dict)
     check_zero_division(zero_division)
+    if isinstance(target_names, str) or not isinstance(target_names, Iterable | None):
+        raise bad_option("target_names", "an array-like or None", target_names)
     counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
     listed = counts.labels if labels is None else label_list(labels)
     names = [str(label) for label in listed] if target_names is None else list(target_names)

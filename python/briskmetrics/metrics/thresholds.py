@@ -192,6 +192,10 @@ def qwk_thresholds(
         check_values(weights, "sample_weight", "non_negative")
         if not np.any(weights):
             raise weightless(weights)
+        if not (counted := np.asarray(weights) != 0).all():
+            # A row without weight must not move a cut.
+            check_values(scores, "y_score")
+            truth, scores, weights = truth[counted], scores[counted], weights[counted]
     try:
         sides, above, blocks = _core.kappa_cuts((None, scores, weights, None), truth, ratings)
     except _core.Fault as fault:

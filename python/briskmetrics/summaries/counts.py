@@ -146,6 +146,10 @@ def _count(
     )
 
 
+def _all_are_true(counts: LabelCounts) -> bool:
+    return bool(counts.table[TRUE_ROWS].reshape(len(counts.labels), -1).any(axis=1).all())
+
+
 def _named(tally: Any, names: list[Any]) -> Any:
     tally.labels = [names[code] for code in tally.labels]
     return tally.over(in_order(tally.labels))
@@ -162,11 +166,10 @@ def read_counts(truth: Any, prediction: Any, weights: Any, slots: Slots, countin
         if type(truth) is not Coded and type(prediction) is not Coded:
             try:
                 counts = _count(truth, prediction, None, weights, slots, pairs)
-                dtype = (
-                    truth.dtype
-                    if truth.dtype is prediction.dtype
-                    else np.result_type(truth.dtype, prediction.dtype)
-                )
+                dtype = truth.dtype
+                # Labels look as the true ones do, unless some are only ever predicted.
+                if dtype is not prediction.dtype and not _all_are_true(counts):
+                    dtype = np.result_type(dtype, prediction.dtype)
                 counts.labels = typed(counts.labels, dtype)
                 return counts
             except _core.Fault as fault:
