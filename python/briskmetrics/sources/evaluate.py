@@ -9,11 +9,19 @@ from ..evaluation.report import Report
 from ..inference.intervals import Settings
 from ..inference.reports import AllRows, with_intervals
 from .batch import SourceBatch
+from .distributed import engine_for
 from .request import ColumnRequest
 from .scan import scan
 
 # Takes the rows read so far, and the share of the source that they are, if that is known.
 Progress = Callable[[int, float | None], None]
+
+
+def _check_rows_remain(rows: int, dropped: int) -> None:
+    if dropped and not rows:
+        raise ValueError(
+            f"There are no rows to evaluate: all {dropped:,} had nulls and were dropped."
+        )
 
 
 def evaluate(
@@ -47,9 +55,10 @@ def evaluate(
     scores. Nulls are an error, unless `drop_nulls` removes their rows.
 
     `confidence` adds intervals and the paired differences from the first model, with the options
-    of `confidence_interval`. For that, the columns in use must fit in memory.
+    of `confidence_interval`. For that, the columns in use must fit in memory on one machine.
 
-    >>> logs = {"click": [0, 1, 0, 1], "a": [0.2, 0.7, 0.6, 0.4], "country": ["de", "de", "fr", "fr"]}
+    >>> logs = {"click": [0, 1, 0, 1], "a": [0.2, 0.7, 0.6, 0.4]}
+    >>> logs["country"] = ["de", "de", "fr", "fr"]
     >>> report = evaluate(logs, ["roc_auc"], y_true="click", y_score="a", by="country")
     >>> report["roc_auc"], report.overall["roc_auc"]
     ({'de': 1.0, 'fr': 0.0}, 0.75)
@@ -64,6 +73,19 @@ def evaluate(
     request = ColumnRequest(
         metrics, threshold, y_true, y_pred, y_score, sample_weight, by, groups, clusters
     )
+
+    if (engine := engine_for(source, request)) is not None:
+        from .distributed.run import run
+
+        found, dropped = run(engine, request, drop_nulls, intervals=settings is not None)
+        rows = 0 if found is None else int(found.sizes.sum())
+        _check_rows_remain(rows, dropped)
+        if progress is not None:
+            progress(rows, 1.0)
+        # Without rows, an evaluator words the refusal.
+        report = request.evaluator().compute() if found is None else found
+        report.dropped = dropped
+        return report
 
     def consume(batches: Iterator[SourceBatch]) -> Report:
         evaluator, rows, dropped = request.evaluator(), 0, 0
@@ -81,10 +103,7 @@ def evaluate(
             rows, dropped = rows + batch.rows, dropped + batch.dropped
             if progress is not None:
                 progress(rows, batch.progress)
-        if dropped and not rows:
-            raise ValueError(
-                f"There are no rows to evaluate: all {dropped:,} had nulls and were dropped."
-            )
+        _check_rows_remain(rows, dropped)
         report = evaluator.compute()
         if settings is not None:
             report = with_intervals(report, request.plan, all_rows.columns(), settings, stratify)
