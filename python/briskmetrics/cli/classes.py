@@ -2,7 +2,8 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,18 @@ def listed(classes: Sequence[Any]) -> str:
         quoted(each) if isinstance(each, str) else str(each) for each in classes[:_MOST_LISTED]
     ]
     return ", ".join(shown) + (", ..." if len(classes) > _MOST_LISTED else "")
+
+
+def lookalike_notes(values: Iterable[Any], column: str) -> list[str]:
+    """`BR` and `br` may be a slip or two codes, so they stay apart and the user is told."""
+    seen: dict[str, str] = {}
+    for value in (value for value in values if isinstance(value, str)):
+        folded = unicodedata.normalize("NFKC", value).casefold().strip(". ")
+        if (first := seen.setdefault(folded, value)) != value:
+            return [
+                f"In column {column!r}, {quoted(first)} and {quoted(value)} count as different."
+            ]
+    return []
 
 
 def as_class(text: str, classes: Sequence[Any]) -> Any:

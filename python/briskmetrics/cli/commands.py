@@ -50,7 +50,7 @@ def _columns(texts: list[str], files: Any) -> list[str]:
 
 def _evaluated(options: argparse.Namespace, progress: Progress) -> tuple[Report, list[str]]:
     # These load pyarrow, which `list` does without.
-    from .classes import ZeroAndOne, class_score_models
+    from .classes import ZeroAndOne, class_score_models, lookalike_notes
     from .job import Job
     from .thresholds import add_best_thresholds
 
@@ -89,6 +89,8 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> tuple[Report,
     )
     if isinstance(job.source, ZeroAndOne):
         job.source.restore_names(report)
+    for name, key in zip(report.by, report.keys, strict=True):
+        job.notes += lookalike_notes(key.tolist(), name)
     if options.best_threshold:
         job.notes += add_best_thresholds(report, options.best_threshold)
     return report, job.notes

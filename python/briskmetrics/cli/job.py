@@ -9,7 +9,14 @@ from ..catalog import Metric, metric, options_of
 from ..sources.evaluate import Progress
 from . import usual
 from .arguments import UsageError
-from .classes import ZeroAndOne, as_class, has_a_positive_class, listed, negative_and_positive
+from .classes import (
+    ZeroAndOne,
+    as_class,
+    has_a_positive_class,
+    listed,
+    lookalike_notes,
+    negative_and_positive,
+)
 from .survey import Survey, has_fractions, longest_list, take_survey
 
 
@@ -104,6 +111,8 @@ class Job:
         self.metrics = [metric(name) for name in self._usual_metrics(survey)]
         if options.groups:
             self.metrics.append(metric("group_auc"))
+        if not survey.has_lists:
+            self.notes += lookalike_notes(survey.classes, self.truth)
         has_labels = any(each.takes == "labels" for each in self.metrics)
         if options.plot and has_labels and len(survey.classes) <= usual.FEW_CLASSES:
             self.metrics.append(metric("confusion_matrix"))

@@ -49,6 +49,8 @@ def write_report(report: Report, form: str, notes: list[str]) -> None:
         rows = (_json({name: _finite(cell) for name, cell in row.items()}) for row in report.rows())
         print("[", ",\n ".join(rows), "]", sep="")
     else:
+        if hasattr(sys.stdout, "reconfigure"):  # Data must not lose what the locale cannot spell.
+            sys.stdout.reconfigure(encoding="utf-8")
         columns, writer = report.columns(), csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_csv_cell, columns))
         writer.writerows(zip(*(map(_csv_cell, cells) for cells in columns.values()), strict=True))

@@ -1,6 +1,7 @@
 """Confusion matrices of all rows together."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..results import Result
 from .canvas import PLAIN, Axes, Panel, frame, shortened
 
 _MOST_NAMED, _MOST_ANNOTATED = 30, 12
+_SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 
 
 def _draw(result: Result, axes: Axes) -> None:
@@ -22,7 +24,7 @@ def _draw(result: Result, axes: Axes) -> None:
     if len(names) <= _MOST_NAMED:
         size = 9 if len(names) <= _MOST_ANNOTATED else 6
         is_crowded = len(names) * max(map(len, names)) > 36
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        slant = _SLANTED if is_crowded else {}
         axes.set_yticks(range(len(names)), names, fontsize=size, **PLAIN)
         axes.set_xticks(range(len(names)), names, fontsize=size, **slant, **PLAIN)
     if len(names) > _MOST_ANNOTATED:

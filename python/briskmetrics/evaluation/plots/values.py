@@ -84,8 +84,8 @@ def _draw_dots(view: _View, rows: list[str], dots: list[_Dot], axes: Axes) -> No
         if not rows and not view.has_differences and math.isfinite(dot.value):
             axes.barh(y, dot.value, 0.5, color=colour, alpha=0.25)
         if is_roomy:
-            beside = {"xycoords": axes.get_yaxis_transform(), "textcoords": "offset points"}
-            axes.annotate(dot.text(), (1, y), (5, 0), color=colour, va="center", size=8, **beside)
+            across = axes.get_yaxis_transform()
+            axes.text(1.02, y, dot.text(), transform=across, color=colour, va="center", size=8)
     for row in range(0, len(rows), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="0.955", zorder=0, linewidth=0)
     names = rows or [shortened(model, 22) for model in models]
