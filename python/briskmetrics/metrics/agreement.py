@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import warn
+from .._errors import InputError, warn
 from .._options import check_choice, check_flag, check_real, is_nan
 from .._types import ArrayLike, Value
 from ..summaries.counts import (
@@ -160,6 +160,10 @@ def cohen_kappa_score(
     try:
         y1, y2 = others_as_one(y1, y2, labels)
         counts = _single_label(summarise(read_counts, counting, y1, y2, sample_weight))
+    except InputError as error:
+        # The problem keeps scikit-learn's wording, which speaks of y_true and y_pred.
+        argument = _about_raters(error.argument)
+        raise InputError(error.problem, argument, error.row, error.column) from None
     except ValueError as error:
         raise type(error)(*map(_about_raters, error.args)) from None
     counts = pairs_among(counts, labels, "At least one label in `labels` must be present in `y1`")
