@@ -40,50 +40,73 @@ impl Factors {
     }
 }
 
-/// Hands out codes for keys that are equal when their `word` and their `text` are.
+/// A number or a short text itself, or the hash of a long text; and a length.
+type Fingerprint = (u64, u64, u32);
+
+/// Texts up to this long are their own fingerprint.
+const SHORT_TEXT: usize = 16;
+
+/// Hands out codes for numbers, or for texts.
 #[derive(Default)]
 pub struct Dictionary {
-    table: HashTable<(u64, u32)>,
+    table: HashTable<(Fingerprint, u32)>,
     hasher: RandomState,
-    /// Texts longer than a word, end to end, and where each code's text ends.
+    /// The long texts end to end, and where each code's text starts.
     text: Vec<u8>,
-    ends: Vec<usize>,
+    starts: Vec<usize>,
 }
 
 impl Dictionary {
     #[inline(always)]
     pub fn number(&mut self, word: u64) -> Result<u32> {
-        match self.table.find(self.hasher.hash_one(word), |entry| entry.0 == word) {
-            Some(&(_, code)) => Ok(code),
-            None => self.insert(word),
-        }
+        self.code((word, 0, 0), &[])
     }
 
-    /// A dictionary holds numbers or texts, never both.
     #[inline(always)]
     pub fn text(&mut self, text: &[u8]) -> Result<u32> {
-        let word = self.hasher.hash_one(text);
-        let same = |&(other, code): &(u64, u32)| {
-            let start = (code as usize).checked_sub(1).map_or(0, |i| self.ends[i]);
-            other == word && self.text[start..self.ends[code as usize]] == *text
-        };
-        if let Some(&(_, code)) = self.table.find(self.hasher.hash_one(word), same) {
-            return Ok(code);
+        let len = text.len() as u32;
+        if text.len() > SHORT_TEXT {
+            return self.code((self.hasher.hash_one(text), text.len() as u64, len), text);
         }
-        memory::reserve(&mut self.text, text.len())?;
-        memory::reserve(&mut self.ends, 1)?;
-        self.text.extend_from_slice(text);
-        self.ends.push(self.text.len());
-        self.insert(word)
+        // The two ends overlap, and together hold every byte.
+        let (head, tail) = if let Some((head, tail)) = text.first_chunk().zip(text.last_chunk()) {
+            (u64::from_ne_bytes(*head), u64::from_ne_bytes(*tail))
+        } else if let Some((head, tail)) = text.first_chunk().zip(text.last_chunk()) {
+            (u32::from_ne_bytes(*head).into(), u32::from_ne_bytes(*tail).into())
+        } else {
+            let byte = |at: usize| text.get(at).map_or(0, |&byte| u64::from(byte));
+            (byte(0) | byte(text.len() / 2) << 8, byte(text.len().wrapping_sub(1)))
+        };
+        self.code((head, tail, len), &[])
+    }
+
+    #[inline(always)]
+    fn code(&mut self, key: Fingerprint, long_text: &[u8]) -> Result<u32> {
+        for &(other, code) in self.table.iter_hash(self.hasher.hash_one((key.0, key.1))) {
+            if other == key
+                && (long_text.is_empty()
+                    || self.text[self.starts[code as usize]..].starts_with(long_text))
+            {
+                return Ok(code);
+            }
+        }
+        self.insert(key, long_text)
     }
 
     #[inline(never)]
-    fn insert(&mut self, word: u64) -> Result<u32> {
+    fn insert(&mut self, key: Fingerprint, long_text: &[u8]) -> Result<u32> {
         let code = self.table.len() as u32;
-        let hash = |entry: &(u64, u32)| self.hasher.hash_one(entry.0);
-        let bytes = self.table.len() * 2 * size_of::<(u64, u32)>();
+        if !long_text.is_empty() {
+            memory::reserve(&mut self.text, long_text.len())?;
+            let missing = code as usize + 1 - self.starts.len();
+            memory::reserve(&mut self.starts, missing)?;
+            self.starts.resize(code as usize + 1, self.text.len());
+            self.text.extend_from_slice(long_text);
+        }
+        let hash = |(key, _): &(Fingerprint, u32)| self.hasher.hash_one((key.0, key.1));
+        let bytes = self.table.len() * 2 * size_of::<(Fingerprint, u32)>();
         self.table.try_reserve(1, hash).map_err(|_| Fault::TooLarge { bytes })?;
-        self.table.insert_unique(hash(&(word, code)), (word, code), hash);
+        self.table.insert_unique(hash(&(key, code)), (key, code), hash);
         Ok(code)
     }
 }
@@ -140,6 +163,19 @@ pub fn records(bytes: &[u8], width: usize) -> Result<Factors> {
 mod tests {
     use super::*;
     use crate::fault::Argument::Slot;
+
+    #[test]
+    fn every_byte_of_a_text_counts() {
+        let mut dictionary = Dictionary::default();
+        let texts = || {
+            (0..40).flat_map(|len| {
+                (0..=len).map(move |at| (0..len).map(|i| u8::from(i == at)).collect::<Vec<_>>())
+            })
+        };
+        for _ in 0..2 {
+            assert!(texts().zip(0..).all(|(text, code)| dictionary.text(&text) == Ok(code)));
+        }
+    }
 
     #[test]
     fn codes_follow_first_appearance() {

@@ -60,12 +60,13 @@ pub fn exp(x: f64) -> f64 {
     let x = x.clamp(-1400.0, 1400.0);
     let doublings = (x * LOG2_E + ROUNDER) - ROUNDER;
     let r = (x - doublings * LN_2_HIGH) - doublings * LN_2_LOW;
-    let mut series = 1.0;
-    let mut n = 13.0;
-    while n > 0.0 {
-        series = 1.0 + series * (r * (1.0 / n));
-        n -= 1.0;
-    }
+    // Taylor's series in independent parts, which do not wait for each other.
+    let (r2, r4) = (r * r, (r * r) * (r * r));
+    let pair = |factorial: f64, n: f64| 1.0 / factorial + r * (1.0 / (factorial * (n + 1.0)));
+    let low = r2 * pair(2.0, 2.0) + r4 * (pair(24.0, 4.0) + r2 * pair(720.0, 6.0));
+    let high =
+        (pair(40_320.0, 8.0) + r2 * pair(3_628_800.0, 10.0)) + r4 * pair(479_001_600.0, 12.0);
+    let series = 1.0 + (r + (low + (r4 * r4) * high));
     // Two half steps reach overflow and the subnormal numbers correctly.
     let half = (doublings * 0.5 + ROUNDER) - ROUNDER;
     let scale = |steps: f64| f64::from_bits((steps + (ROUNDER + 1023.0)).to_bits() << 52);

@@ -76,34 +76,61 @@ pub fn checkpoint() -> Result<()> {
 
 /// Runs `work` on each task, and returns the results or the fault of the earliest task.
 /// Each thread has one `S` to reuse between its tasks.
+#[inline]
 pub fn map<T: Send, S: Default, R: Send>(
     tasks: impl ExactSizeIterator<Item = T> + Send,
     work: impl Fn(T, &mut S) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
+    let mut results = Vec::with_capacity(tasks.len());
+    in_order(tasks, work, |result| {
+        results.push(result);
+        Ok(())
+    })?;
+    Ok(results)
+}
+
+/// Like `map`, but hands each result to `collect` as soon as all earlier ones have been.
+pub fn in_order<T: Send, S: Default, R: Send>(
+    mut tasks: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T, &mut S) -> Result<R> + Sync,
+    mut collect: impl FnMut(R) -> Result<()> + Send,
+) -> Result<()> {
     let count = tasks.len();
     if count <= 1 {
-        return tasks.map(|task| work(task, &mut S::default())).collect();
+        return tasks.try_for_each(|task| collect(work(task, &mut S::default())?));
     }
     let queue = Mutex::new(Some(tasks.enumerate()));
-    let finished = Mutex::new(Vec::with_capacity(count));
     let next = || queue.lock().ok()?.as_mut()?.next();
+    let waiting: Vec<Mutex<Option<Result<R>>>> = (0..count).map(|_| Mutex::new(None)).collect();
+    let turn = Mutex::new((0, collect, Ok(())));
+    // A thread that finds another collecting goes back to work. The last call takes what is left.
+    let collect_ready = || {
+        let Ok(mut turn) = turn.try_lock() else { return true };
+        let (index, collect, outcome) = &mut *turn;
+        while outcome.is_ok()
+            && let Some(result) = waiting.get(*index).and_then(|slot| slot.lock().ok()?.take())
+        {
+            *outcome = result.and_then(&mut *collect);
+            *index += 1;
+        }
+        outcome.is_ok()
+    };
     on_threads(count, &|| {
         let mut state = S::default();
-        let mut mine = Vec::new();
         while let Some((index, task)) = next() {
             let result = checkpoint().and_then(|()| work(task, &mut state));
-            if result.is_err() {
-                *queue.lock().expect("no panic under this lock") = None;
+            let failed = result.is_err();
+            *waiting[index].lock().expect(UNPOISONED) = Some(result);
+            if failed || !collect_ready() {
+                *queue.lock().expect(UNPOISONED) = None;
             }
-            mine.push((index, result));
         }
-        let mut finished = finished.lock().expect("no panic under this lock");
-        finished.append(&mut mine);
     });
-    let mut finished = finished.into_inner().expect("no panic under this lock");
-    finished.sort_by_key(|(index, _)| *index);
-    finished.into_iter().map(|(_, result)| result).collect()
+    collect_ready();
+    turn.into_inner().expect(UNPOISONED).2
 }
+
+const UNPOISONED: &str = "a panic under a lock has been raised already";
 
 /// The caller works too, so that it is not idle while the helpers wake.
 fn on_threads(at_most: usize, job: &(dyn Fn() + Sync)) {

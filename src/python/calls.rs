@@ -1,8 +1,9 @@
 //! Running a kernel: the GIL, signals, faults and panics.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use pyo3::exceptions::{PyException, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyException, PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::fault;
@@ -17,10 +18,12 @@ pyo3::create_exception!(
 /// Below this many values, taking the GIL back could cost more than the work.
 const WORTH_RELEASING: usize = 1 << 13;
 
-/// Runs signal handlers. What they raise stays set on this thread for `From` to collect.
+thread_local!(static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) });
+
+/// Runs signal handlers. What they raise waits in `RAISED` until the kernel has stopped.
 pub fn interrupted() -> bool {
-    Python::try_attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err())
-        == Some(true)
+    let handle = |py: Python| py.check_signals().map_err(|error| RAISED.set(Some(error))).is_err();
+    Python::try_attach(handle) == Some(true)
 }
 
 impl From<fault::Fault> for PyErr {
@@ -34,7 +37,9 @@ impl From<fault::Fault> for PyErr {
                 "The inputs do not fit together, or changed while they were being read.",
             ),
             fault::Fault::TooLarge { bytes } => Fault::new_err(("too_large", 0, bytes, 0)),
-            fault::Fault::Interrupted => Python::attach(PyErr::fetch),
+            fault::Fault::Interrupted => {
+                RAISED.take().unwrap_or_else(|| PyKeyboardInterrupt::new_err(()))
+            }
         }
     }
 }
@@ -49,7 +54,9 @@ pub fn run<R: Send>(
     // PyO3 would turn a panic into an exception that `except Exception` misses.
     let guarded = || catch_unwind(AssertUnwindSafe(kernel));
     match if values < WORTH_RELEASING { guarded() } else { py.detach(guarded) } {
-        Ok(result) => Ok(result?),
+        Ok(Ok(result)) => Ok(result),
+        // A signal counts for more than a bad value that another thread met meanwhile.
+        Ok(Err(fault)) => Err(RAISED.take().unwrap_or_else(|| fault.into())),
         Err(_) => Err(PyRuntimeError::new_err("A briskmetrics kernel failed. Please report this.")),
     }
 }

@@ -1,6 +1,7 @@
 //! Bindings of the sweeps over ranked scores.
 
 use pyo3::prelude::*;
+use pyo3::types::PySlice;
 
 use super::arrays::{Inputs, Object, Slots, array, fields};
 use super::calls::{run, unknown};
@@ -12,7 +13,7 @@ use crate::memory;
 use crate::ranked::{Position, ScoredRows, order, sweep};
 use crate::summary::Rows;
 use crate::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
-use crate::sweeps::curve::{Keep, Steps};
+use crate::sweeps::curve::{Curve, Keep};
 use crate::sweeps::quantile::Quantile;
 use crate::sweeps::threshold::{Best, Criterion};
 use crate::sweeps::{Mass, kappa_cuts::best_cuts};
@@ -40,7 +41,11 @@ pub fn on_scored<R: Send>(
 
 /// Scores from `Scale::score_bits`, viewed as their own type.
 fn scores<'py>(py: Python<'py>, bits: Vec<i64>, type_name: &str) -> PyResult<Object<'py>> {
-    array(py, bits).call_method1(pyo3::intern!(py, "view"), (type_name,))
+    viewed(array(py, bits), type_name)
+}
+
+fn viewed<'py>(bits: Object<'py>, type_name: &str) -> PyResult<Object<'py>> {
+    bits.call_method1(pyo3::intern!(bits.py(), "view"), (type_name,))
 }
 
 /// Whether average precision and KS are wanted, and `max_fpr`.
@@ -86,12 +91,20 @@ pub fn curve<'py>(
         "rises" => Keep::Rises,
         other => return Err(unknown(other)),
     };
-    let (curve, scale) = on_scored(&scored, |input, _| {
-        let steps = sweep(input, &Steps::default(), None)?.swap_remove(0);
-        Ok((steps.into_curve(input.scale, keep, from_origin)?, input.scale))
-    })?;
-    let py = scored.1.py();
-    Ok([scores(py, curve.thresholds, scale.type_name())?, array(py, curve.tp), array(py, curve.fp)])
+    let trace = |input: &ScoredRows, _: &Rows| {
+        Ok((crate::sweeps::curve::curve(input, keep, from_origin)?, input.scale))
+    };
+    let (Curve { columns, stride, len }, scale) = on_scored(&scored, trace)?;
+    let (py, columns) = (scored.1.py(), array(scored.1.py(), columns));
+    let column = |index: usize| {
+        columns.get_item(PySlice::new(
+            py,
+            (index * stride) as isize,
+            (index * stride + len) as isize,
+            1,
+        ))
+    };
+    Ok([viewed(column(0)?, scale.type_name())?, column(1)?, column(2)?])
 }
 
 /// The threshold; then the positive and negative weight at or above it, and in all.

@@ -23,7 +23,7 @@ use self::pages::{Pages, Parts};
 use self::rows::BlockReader;
 pub use self::rows::ScoredRows;
 use self::splitters::Splitters;
-pub use self::ties::{Position, sweep};
+pub use self::ties::{Position, sweep, sweep_leaves};
 use crate::column::{BLOCK, Block};
 use crate::compensated::Sum;
 use crate::fault::Result;
@@ -58,15 +58,16 @@ fn mass_of<I: Item>([negative, positive]: [Parts<I>; 2]) -> Mass {
     Mass { positive: I::weight_of(positive), negative: I::weight_of(negative) }
 }
 
-/// Visits each leaf that has rows, and returns the results by slot and from high scores to low.
+/// Visits each leaf that has rows, and collects the results by slot and from high scores to low.
 fn each_leaf<I: Item, S: Default, R: Send>(
     input: &ScoredRows,
     visit: impl Fn(&Leaf<I>, &mut S) -> Result<R> + Sync,
-) -> Result<Vec<(usize, R)>> {
+    mut collect: impl FnMut(usize, R) -> Result<()> + Send,
+) -> Result<()> {
     match input.rows.slot_count() {
-        1 if input.len() <= 8192 => Ok(vec![(0, one_leaf(input, visit)?)]),
-        slots if slots <= MAX_LEAVES / 4 => leaves_by_score(input, visit),
-        _ => leaves_by_slot(input, visit),
+        1 if input.len() <= 8192 => collect(0, one_leaf(input, visit)?),
+        slots if slots <= MAX_LEAVES / 4 => leaves_by_score(input, visit, collect),
+        _ => leaves_by_slot(input, visit, collect),
     }
 }
 
@@ -114,10 +115,13 @@ fn deal<T: Pod + Send + Sync>(
 fn leaves_by_score<I: Item, S: Default, R: Send>(
     input: &ScoredRows,
     visit: impl Fn(&Leaf<I>, &mut S) -> Result<R> + Sync,
-) -> Result<Vec<(usize, R)>> {
+    mut collect: impl FnMut(usize, R) -> Result<()> + Send,
+) -> Result<()> {
     let slots = input.rows.slot_count();
-    let splitters =
-        Splitters::sample(input, (input.len() / LEAF_ROWS).max(4).min(MAX_LEAVES / slots));
+    let splitters = Splitters::sample(
+        input,
+        (input.len() / LEAF_ROWS).max((input.len() / 4096).min(128)).min(MAX_LEAVES / slots),
+    );
     let ranges = splitters.ranges();
     let pages = deal(input, slots * ranges, |block, leaves, items| {
         splitters.classify(block.keys, leaves);
@@ -148,14 +152,16 @@ fn leaves_by_score<I: Item, S: Default, R: Send>(
         }
         leaves[first..].iter_mut().for_each(|leaf| leaf.total = above);
     }
-    parallel::map(leaves.iter(), |leaf, state| Ok((leaf.slot, visit(leaf, state)?)))
+    let work = |leaf: &Leaf<I>, state: &mut S| Ok((leaf.slot, visit(leaf, state)?));
+    parallel::in_order(leaves.iter(), work, |(slot, result)| collect(slot, result))
 }
 
 /// For many slots: neighbours are dealt together, and parted once they are in cache.
 fn leaves_by_slot<I: Item, S: Default, R: Send>(
     input: &ScoredRows,
     visit: impl Fn(&Leaf<I>, &mut S) -> Result<R> + Sync,
-) -> Result<Vec<(usize, R)>> {
+    mut collect: impl FnMut(usize, R) -> Result<()> + Send,
+) -> Result<()> {
     let slots = input.rows.slot_count();
     let wanted = (input.len() / LEAF_ROWS).clamp(1, MAX_LEAVES / 4);
     let shift = slots.div_ceil(wanted).next_power_of_two().ilog2();
@@ -167,27 +173,25 @@ fn leaves_by_slot<I: Item, S: Default, R: Send>(
         }
     })?;
     let streams = pages.streams()?;
-    let results =
-        parallel::map(0..bundles, |bundle, (state, parted): &mut (S, [Parted<I>; 2])| {
-            for (class, parted) in parted.iter_mut().enumerate() {
-                parted.fill(streams.parts(2 * bundle + class), 1 << shift)?;
+    let work = |bundle: usize, (state, parted): &mut (S, [Parted<I>; 2])| {
+        for (class, parted) in parted.iter_mut().enumerate() {
+            parted.fill(streams.parts(2 * bundle + class), 1 << shift)?;
+        }
+        let mut results = Vec::new();
+        for slot in 0..1 << shift {
+            let [negative, positive] = parted.each_ref().map(|parted| parted.slot(slot));
+            if negative.len() + positive.len() > 0 {
+                let classes: [Parts<I>; 2] = [&[negative], &[positive]];
+                let leaf = Leaf::whole_slot((bundle << shift) + slot, classes);
+                memory::reserve(&mut results, 1)?;
+                results.push((leaf.slot, visit(&leaf, state)?));
             }
-            let mut results = Vec::new();
-            for slot in 0..1 << shift {
-                let [negative, positive] = parted.each_ref().map(|parted| parted.slot(slot));
-                if negative.len() + positive.len() > 0 {
-                    let classes: [Parts<I>; 2] = [&[negative], &[positive]];
-                    let leaf = Leaf::whole_slot((bundle << shift) + slot, classes);
-                    memory::reserve(&mut results, 1)?;
-                    results.push((leaf.slot, visit(&leaf, state)?));
-                }
-            }
-            Ok(results)
-        })?;
-    let mut all = Vec::new();
-    memory::reserve(&mut all, results.iter().map(Vec::len).sum())?;
-    all.extend(results.into_iter().flatten());
-    Ok(all)
+        }
+        Ok(results)
+    };
+    parallel::in_order(0..bundles, work, |results| {
+        results.into_iter().try_for_each(|(slot, result)| collect(slot, result))
+    })
 }
 
 /// Items grouped by slot.

@@ -14,7 +14,7 @@ type Buffers = (Sorter<Numbered>, [Vec<Numbered>; 2]);
 /// correctly against, plus the number it ties with. Weights play no part.
 pub fn placements(input: &ScoredRows) -> Result<Vec<u32>> {
     let out = memory::zeroed::<AtomicU32>(input.len())?;
-    each_leaf(input, |leaf: &Leaf<Numbered>, (sorter, [a, b]): &mut Buffers| {
+    let place = |leaf: &Leaf<Numbered>, (sorter, [a, b]): &mut Buffers| {
         let (negatives, positives) =
             (sorter.sort(leaf.classes[0], a)?, sorter.sort(leaf.classes[1], b)?);
         let negatives_below =
@@ -25,7 +25,8 @@ pub fn placements(input: &ScoredRows) -> Result<Vec<u32>> {
         doubled_ranks(positives, negatives, |row, rank| store(row, 2 * negatives_below + rank));
         doubled_ranks(negatives, positives, |row, rank| store(row, 2 * positives_from - rank));
         Ok(())
-    })?;
+    };
+    each_leaf(input, place, |_, ()| Ok(()))?;
     Ok(out.into_iter().map(AtomicU32::into_inner).collect())
 }
 
@@ -68,7 +69,7 @@ pub struct Ranked {
 /// All rows from the highest score down, and the key of each block of ties.
 pub fn descending(input: &ScoredRows) -> Result<(Vec<Ranked>, Vec<i64>)> {
     require(input.rows.slots.is_none())?;
-    let leaves = each_leaf(input, |leaf: &Leaf<Numbered>, (sorter, [a, b]): &mut Buffers| {
+    let merge = |leaf: &Leaf<Numbered>, (sorter, [a, b]): &mut Buffers| {
         let mut classes = [sorter.sort(leaf.classes[0], a)?, sorter.sort(leaf.classes[1], b)?];
         let (mut rows, mut keys) = (Vec::new(), Vec::new());
         memory::reserve(&mut rows, classes[0].len() + classes[1].len())?;
@@ -83,14 +84,15 @@ pub fn descending(input: &ScoredRows) -> Result<(Vec<Ranked>, Vec<i64>)> {
             rows.push(Ranked { row: item.row, block: keys.len() as u32 - 1, positive });
         }
         Ok((rows, keys))
-    })?;
+    };
     let (mut rows, mut keys) = (Vec::new(), Vec::new());
     memory::reserve(&mut rows, input.len())?;
-    memory::reserve(&mut keys, leaves.iter().map(|(_, leaf)| leaf.1.len()).sum())?;
-    for (_, (leaf_rows, leaf_keys)) in leaves {
+    memory::reserve(&mut keys, input.len())?;
+    each_leaf(input, merge, |_, (leaf_rows, leaf_keys)| {
         let before = keys.len() as u32;
         rows.extend(leaf_rows.iter().map(|&row| Ranked { block: before + row.block, ..row }));
         keys.extend(leaf_keys);
-    }
+        Ok(())
+    })?;
     Ok((rows, keys))
 }

@@ -33,7 +33,11 @@ impl<'a> ScoredRows<'a> {
         Ok(ScoredRows { labels, scores, rows, scale: Scale::of(scores) })
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub fn is_weighted(&self) -> bool {
+        self.rows.weights.is_some()
+    }
+
+    pub(crate) fn len(&self) -> usize {
         self.scores.rows()
     }
 }

@@ -5,7 +5,6 @@ use super::pairs::{Key, PairCounter};
 use super::sort::Sorter;
 use super::{Leaf, ScoredRows, each_leaf, pages};
 use crate::column::BLOCK;
-use crate::compensated::Sum;
 use crate::fault::{Result, require};
 use crate::memory;
 use crate::sweeps::{Feed, Mass, Sweep};
@@ -23,27 +22,37 @@ pub fn sweep<W: Sweep>(
     start: &W,
     positions: Option<&[Position]>,
 ) -> Result<Vec<W>> {
-    let slots = input.rows.slot_count();
-    require(positions.is_none_or(|positions| positions.len() == slots))?;
-    let leaves = match (input.rows.weights.is_some(), input.scale) {
-        (true, _) => each_leaf(input, |leaf: &Leaf<Weighted>, buffers| {
-            sweep_leaf(leaf, position_of(leaf, positions), start, buffers)
-        }),
-        (false, Scale::Single) => sweep_unweighted::<i32, W>(input, start, positions),
-        (false, _) => sweep_unweighted::<i64, W>(input, start, positions),
-    }?;
     let mut sweeps = Vec::new();
-    memory::reserve(&mut sweeps, slots)?;
-    for (slot, leaf) in leaves {
+    memory::reserve(&mut sweeps, input.rows.slot_count())?;
+    sweep_leaves(input, start, positions, |slot, leaf| {
         if sweeps.len() > slot {
             W::merge(&mut sweeps[slot], leaf);
         } else {
             sweeps.resize(slot, start.clone());
             sweeps.push(leaf);
         }
-    }
-    sweeps.resize(slots, start.clone());
+        Ok(())
+    })?;
+    sweeps.resize(input.rows.slot_count(), start.clone());
     Ok(sweeps)
+}
+
+/// Collects each leaf's slot and sweep, from the highest scores down.
+pub fn sweep_leaves<W: Sweep>(
+    input: &ScoredRows,
+    start: &W,
+    positions: Option<&[Position]>,
+    collect: impl FnMut(usize, W) -> Result<()> + Send,
+) -> Result<()> {
+    require(positions.is_none_or(|positions| positions.len() == input.rows.slot_count()))?;
+    let weighted = |leaf: &Leaf<Weighted>, buffers: &mut _| {
+        sweep_leaf(leaf, position_of(leaf, positions), start, buffers)
+    };
+    match (input.is_weighted(), input.scale) {
+        (true, _) => each_leaf(input, weighted, collect),
+        (false, Scale::Single) => sweep_unweighted::<i32, W>(input, start, positions, collect),
+        (false, _) => sweep_unweighted::<i64, W>(input, start, positions, collect),
+    }
 }
 
 fn position_of<I>(leaf: &Leaf<I>, positions: Option<&[Position]>) -> Position {
@@ -57,8 +66,9 @@ fn sweep_unweighted<K: Key, W: Sweep>(
     input: &ScoredRows,
     start: &W,
     positions: Option<&[Position]>,
-) -> Result<Vec<(usize, W)>> {
-    each_leaf(input, |leaf: &Leaf<K>, (counter, buffers): &mut (PairCounter<K>, Buffers<K>)| {
+    collect: impl FnMut(usize, W) -> Result<()> + Send,
+) -> Result<()> {
+    let visit = |leaf: &Leaf<K>, (counter, buffers): &mut (PairCounter<K>, Buffers<K>)| {
         let position = position_of(leaf, positions);
         let wins = || {
             let over_the_leaf = 2 * position.above.positive as u64 * leaf.mass.negative as u64;
@@ -68,14 +78,15 @@ fn sweep_unweighted<K: Key, W: Sweep>(
             Some(sweep) => sweep,
             None => sweep_leaf(leaf, position, start, buffers),
         }
-    })
+    };
+    each_leaf(input, visit, collect)
 }
 
 #[derive(Default)]
 struct Buffers<I> {
     sorter: Sorter<I>,
     sorted: Vec<I>,
-    runs: [Vec<Weighted>; 2],
+    runs: [(Vec<i64>, Vec<f64>); 2],
 }
 
 fn sweep_leaf<I: Item, W: Sweep>(
@@ -104,18 +115,24 @@ fn sweep_leaf<I: Item, W: Sweep>(
     let (negatives, positives) = (runs_of(0, negative)?, runs_of(1, positive)?);
     let mut feed = Feed::new(position.above, position.total);
     let (mut keys, mut masses) = ([0; BLOCK], [[0.0; BLOCK]; 2]);
-    let (mut n, mut p) = (negatives.len() - 1, positives.len() - 1);
+    let (mut n, mut p) = (negatives.keys.len(), positives.keys.len());
     while n + p > 0 {
         let mut len = 0;
-        while len < BLOCK && n + p > 0 {
-            let (negative, positive) = (negatives[n], positives[p]);
-            let key = negative.key.max(positive.key);
-            let (take_negative, take_positive) = (negative.key == key, positive.key == key);
-            keys[len] = key;
-            masses[0][len] = weight_if(take_negative, negative);
-            masses[1][len] = weight_if(take_positive, positive);
-            n = n.saturating_sub(take_negative.into());
-            p = p.saturating_sub(take_positive.into());
+        while len < BLOCK && n > 0 && p > 0 {
+            let (negative, positive) = (negatives.keys[n - 1], positives.keys[p - 1]);
+            keys[len] = negative.max(positive);
+            masses[0][len] = weight_if(negative >= positive, negatives.weights[n - 1]);
+            masses[1][len] = weight_if(positive >= negative, positives.weights[p - 1]);
+            n -= usize::from(negative >= positive);
+            p -= usize::from(positive >= negative);
+            len += 1;
+        }
+        let (class, rest, left) =
+            if n > 0 { (0, &negatives, &mut n) } else { (1, &positives, &mut p) };
+        while len < BLOCK && *left > 0 {
+            *left -= 1;
+            keys[len] = rest.keys[*left];
+            (masses[class][len], masses[1 - class][len]) = (rest.weights[*left], 0.0);
             len += 1;
         }
         feed.push(&mut sweep, &keys[..len], &masses[1][..len], &masses[0][..len])?;
@@ -124,33 +141,46 @@ fn sweep_leaf<I: Item, W: Sweep>(
 }
 
 #[inline(always)]
-fn weight_if(taken: bool, run: Weighted) -> f64 {
-    f64::from_bits(run.weight.to_bits() & u64::from(taken).wrapping_neg())
+fn weight_if(taken: bool, weight: f64) -> f64 {
+    f64::from_bits(weight.to_bits() & u64::from(taken).wrapping_neg())
 }
 
-/// One entry per distinct key with its total weight, after a weightless sentinel. Rows without
-/// weight are dropped, so that their scores do not become thresholds.
-fn collapse<'b, I: Item>(sorted: &[I], buffer: &'b mut Vec<Weighted>) -> Result<&'b [Weighted]> {
-    let runs = memory::scratch(buffer, sorted.len() + 1)?;
-    runs[0] = Weighted { key: i64::MIN, weight: 0.0 };
-    let mut len = 1;
-    if I::WEIGHTED {
-        for run in sorted.chunk_by(|a, b| a.key() == b.key()) {
-            let weight = match run {
-                [only] => only.weight(),
-                _ => Sum::of(run.iter().map(|item| item.weight())).value(),
-            };
-            runs[len] = Weighted { key: run[0].key(), weight };
-            len += usize::from(weight != 0.0);
+/// The distinct keys of a class, ascending, and the total weight of each.
+struct Runs<'b> {
+    keys: &'b [i64],
+    weights: &'b [f64],
+}
+
+/// Rows without weight are dropped, so that their scores do not become thresholds.
+fn collapse<'b, I: Item>(
+    sorted: &[I],
+    (keys, weights): &'b mut (Vec<i64>, Vec<f64>),
+) -> Result<Runs<'b>> {
+    let (keys, weights) =
+        (memory::scratch(keys, sorted.len())?, memory::scratch(weights, sorted.len())?);
+    let irregular = vectorized!({
+        let mut irregular = 0;
+        for ((key, weight), item) in keys.iter_mut().zip(&mut *weights).zip(sorted) {
+            (*key, *weight) = (item.key(), item.weight());
+            irregular += usize::from(item.weight() == 0.0);
         }
-    } else {
+        irregular + keys.iter().zip(keys.iter().skip(1)).filter(|(a, b)| a == b).count()
+    });
+    let mut len = sorted.len();
+    if irregular > 0 {
+        len = 0;
         let mut start = 0;
         for (end, item) in (1..).zip(sorted) {
             let ends_here = sorted.get(end).is_none_or(|next| next.key() != item.key());
-            runs[len] = Weighted { key: item.key(), weight: f64::from((end - start) as i32) };
-            len += usize::from(ends_here);
+            let weight = match (I::WEIGHTED, end - start) {
+                (false, rows) => f64::from(rows as i32),
+                (true, rows) if rows > 1 && ends_here => I::weight_of(&[&sorted[start..end]]),
+                (true, _) => item.weight(),
+            };
+            (keys[len], weights[len]) = (item.key(), weight);
+            len += usize::from(ends_here & (!I::WEIGHTED || weight != 0.0));
             start = std::hint::select_unpredictable(ends_here, end, start);
         }
     }
-    Ok(&runs[..len])
+    Ok(Runs { keys: &keys[..len], weights: &weights[..len] })
 }

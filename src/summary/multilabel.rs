@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::counts::{Cell, merge_tables};
 use super::{RowBuffers, Rows};
-use crate::column::{BLOCK, Column};
+use crate::column::{BLOCK, Column, Dtype, Number};
 use crate::fault::{Result, both, require};
 use crate::terms::item_lists::{ItemLists, ListBlock, ListBuffers};
 use crate::{memory, parallel};
@@ -19,7 +19,8 @@ pub enum Indicator<'a> {
 
 #[derive(Default)]
 pub struct IndicatorBuffers {
-    cells: Vec<f64>,
+    reals: Vec<f64>,
+    integers: Vec<i64>,
     lists: ListBuffers,
 }
 
@@ -51,26 +52,40 @@ impl Indicator<'_> {
                 return lists.read_below(rows, *width, &mut buffers.lists);
             }
         };
-        let width = matrix.width();
-        let cells = matrix.read_rows(rows.clone(), &mut buffers.cells)?;
-        let refused = |&cell: &f64| (cell != 0.0) & (cell != 1.0);
-        if vectorized!(cells.iter().filter(|cell| refused(cell)).count()) != 0 {
-            let at = cells.iter().position(refused).unwrap_or(0);
-            return Err(matrix.fault(rows.start + at / width, at % width));
+        if matrix.all(|dtype| matches!(dtype, Dtype::F16 | Dtype::F32 | Dtype::F64)) {
+            set_labels(matrix, rows, &mut buffers.reals, &mut buffers.lists, [0.0, 1.0])
+        } else {
+            set_labels(matrix, rows, &mut buffers.integers, &mut buffers.lists, [0, 1])
         }
-        let items = memory::scratch(&mut buffers.lists.items, cells.len())?;
-        let ends = memory::scratch(&mut buffers.lists.bounds, rows.len() + 1)?;
-        let mut count = 0;
-        ends[0] = 0;
-        for (row, end) in cells.chunks_exact(width).zip(&mut ends[1..]) {
-            for (label, &cell) in row.iter().enumerate() {
-                items[count] = label as i64;
-                count += usize::from(cell != 0.0);
-            }
-            *end = count as i64;
-        }
-        Ok(ListBlock { items, bounds: ends })
     }
+}
+
+fn set_labels<'b, T: Number + PartialEq>(
+    matrix: &Column,
+    rows: Range<usize>,
+    buffer: &mut Vec<T>,
+    lists: &'b mut ListBuffers,
+    [zero, one]: [T; 2],
+) -> Result<ListBlock<'b>> {
+    let width = matrix.width();
+    let cells = matrix.read_rows(rows.clone(), buffer)?;
+    let refused = |&cell: &T| (cell != zero) & (cell != one);
+    if vectorized!(cells.iter().filter(|cell| refused(cell)).count()) != 0 {
+        let at = cells.iter().position(refused).unwrap_or(0);
+        return Err(matrix.fault(rows.start + at / width, at % width));
+    }
+    let items = memory::scratch(&mut lists.items, cells.len())?;
+    let bounds = memory::scratch(&mut lists.bounds, rows.len() + 1)?;
+    let mut count = 0;
+    bounds[0] = 0;
+    for (row, end) in cells.chunks_exact(width).zip(&mut bounds[1..]) {
+        for (label, &cell) in row.iter().enumerate() {
+            items[count] = label as i64;
+            count += usize::from(cell != zero);
+        }
+        *end = count as i64;
+    }
+    Ok(ListBlock { items, bounds })
 }
 
 pub struct IndicatorPair<'a> {

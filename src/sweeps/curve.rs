@@ -4,7 +4,7 @@ use super::{Sweep, Ties};
 use crate::compensated::Sum;
 use crate::fault::Result;
 use crate::memory;
-use crate::ranked::Scale;
+use crate::ranked::{ScoredRows, sweep_leaves};
 
 #[derive(Clone, Copy)]
 struct Step {
@@ -13,18 +13,14 @@ struct Step {
     negative: f64,
 }
 
-/// The steps of each leaf.
 #[derive(Clone, Default)]
-pub struct Steps(Vec<Vec<Step>>);
+struct Steps(Vec<Step>);
 
 impl Sweep for Steps {
     fn visit(&mut self, ties: &Ties) -> Result<()> {
-        if self.0.is_empty() {
-            self.0.push(Vec::new());
-        }
-        memory::reserve(&mut self.0[0], ties.keys.len())?;
+        memory::reserve(&mut self.0, ties.keys.len())?;
         let blocks = ties.keys.iter().zip(ties.positive).zip(ties.negative);
-        self.0[0].extend(blocks.map(|((&key, &positive), &negative)| Step {
+        self.0.extend(blocks.map(|((&key, &positive), &negative)| Step {
             key,
             positive,
             negative,
@@ -47,49 +43,100 @@ pub enum Keep {
     Rises,
 }
 
-/// Each column starts with a spare entry for the point above every score.
+/// Three columns that start `stride` apart: thresholds (see `Scale::score_bits`), true positives
+/// and false positives. Each has `len` entries, the first being spare for the point above all.
 pub struct Curve {
-    /// See `Scale::score_bits`.
-    pub thresholds: Vec<i64>,
-    pub tp: Vec<f64>,
-    pub fp: Vec<f64>,
+    pub columns: Vec<f64>,
+    pub stride: usize,
+    pub len: usize,
 }
 
-impl Steps {
-    /// The running weights are summed in one sequence, so that rounding cannot make them fall.
-    /// With `from_origin`, the spare entry counts as the first point.
-    pub fn into_curve(self, scale: Scale, keep: Keep, from_origin: bool) -> Result<Curve> {
-        let most = self.0.iter().map(Vec::len).sum::<usize>() + 1;
-        let (mut thresholds, mut tps, mut fps) =
-            (memory::zeroed(most)?, memory::zeroed(most)?, memory::zeroed(most)?);
-        let (mut tp, mut fp) = (Sum::default(), Sum::default());
-        let (mut at, mut seen) = (0, usize::from(from_origin));
-        let mut last = Step { key: 0, positive: 0.0, negative: 0.0 };
-        for leaf in self.0 {
-            for step in leaf {
-                let keep_last = match keep {
-                    Keep::All => true,
-                    Keep::Turns => {
-                        (step.positive != last.positive) | (step.negative != last.negative)
-                    }
-                    Keep::Rises => (step.positive != 0.0) | (last.positive != 0.0),
-                };
-                at += usize::from(keep_last | (seen <= 1));
-                tp.add(step.positive);
-                fp.add(step.negative);
-                (thresholds[at], tps[at], fps[at]) =
-                    (scale.score_bits(step.key), tp.value(), fp.value());
-                (last, seen) = (step, seen + 1);
+fn turns(last: [f64; 2], next: [f64; 2]) -> bool {
+    (last[0].to_bits() ^ next[0].to_bits()) | (last[1].to_bits() ^ next[1].to_bits()) != 0
+}
+
+fn rises(last: [f64; 2], next: [f64; 2]) -> bool {
+    last[0].to_bits() | next[0].to_bits() != 0
+}
+
+struct Tracer<'b> {
+    thresholds: &'b mut [f64],
+    tps: &'b mut [f64],
+    fps: &'b mut [f64],
+    /// Where the last point is. The next one overwrites it unless it is kept.
+    at: usize,
+    seen: usize,
+    last: [f64; 2],
+    running: [Sum; 2],
+}
+
+impl Tracer<'_> {
+    fn trace<const WEIGHTED: bool>(
+        &mut self,
+        steps: &[Step],
+        keeps: impl Fn([f64; 2], [f64; 2]) -> bool,
+    ) {
+        let Tracer { mut at, mut seen, mut last, running: [mut tp, mut fp], .. } = *self;
+        let (thresholds, tps, fps) = (&mut *self.thresholds, &mut *self.tps, &mut *self.fps);
+        let mut counts = [tp.value(), fp.value()];
+        for &Step { key, positive, negative } in steps {
+            at += usize::from(keeps(last, [positive, negative]) | (seen <= 1));
+            if WEIGHTED {
+                tp.add(positive);
+                fp.add(negative);
+                counts = [tp.value(), fp.value()];
+            } else {
+                counts = [counts[0] + positive, counts[1] + negative];
             }
+            (thresholds[at], tps[at], fps[at]) = (f64::from_bits(key as u64), counts[0], counts[1]);
+            (last, seen) = ([positive, negative], seen + 1);
         }
-        Ok(Curve { thresholds: cut(thresholds, at), tp: cut(tps, at), fp: cut(fps, at) })
+        self.running = if WEIGHTED { [tp, fp] } else { counts.map(Sum::new) };
+        (self.at, self.seen, self.last) = (at, seen, last);
     }
 }
 
-fn cut<T>(mut column: Vec<T>, last: usize) -> Vec<T> {
-    column.truncate(last + 1);
-    if column.len() < column.capacity() / 4 {
-        column.shrink_to_fit();
+/// The running weights are summed in one sequence, so that rounding cannot make them fall.
+/// With `from_origin`, the spare entry counts as the first point.
+pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve> {
+    let stride = input.len() + 1;
+    let mut columns = memory::zeroed::<f64>(3 * stride)?;
+    let (thresholds, weights) = columns.split_at_mut(stride);
+    let (tps, fps) = weights.split_at_mut(stride);
+    let mut tracer = Tracer {
+        thresholds,
+        tps,
+        fps,
+        at: 0,
+        seen: from_origin.into(),
+        last: [0.0; 2],
+        running: Default::default(),
+    };
+    sweep_leaves(input, &Steps::default(), None, |_, Steps(steps)| {
+        match (keep, input.is_weighted()) {
+            (Keep::All, false) => tracer.trace::<false>(&steps, |_, _| true),
+            (Keep::All, true) => tracer.trace::<true>(&steps, |_, _| true),
+            (Keep::Turns, false) => tracer.trace::<false>(&steps, turns),
+            (Keep::Turns, true) => tracer.trace::<true>(&steps, turns),
+            (Keep::Rises, false) => tracer.trace::<false>(&steps, rises),
+            (Keep::Rises, true) => tracer.trace::<true>(&steps, rises),
+        }
+        Ok(())
+    })?;
+    let (len, scale) = (tracer.at + 1, input.scale);
+    vectorized!({
+        let scale = scale;
+        columns[..len]
+            .iter_mut()
+            .for_each(|key| *key = f64::from_bits(scale.score_bits(key.to_bits() as i64) as u64));
+    });
+    if len > stride / 4 {
+        return Ok(Curve { columns, stride, len });
     }
-    column
+    (1..3).for_each(|column| {
+        columns.copy_within(column * stride..column * stride + len, column * len)
+    });
+    columns.truncate(3 * len);
+    columns.shrink_to_fit();
+    Ok(Curve { columns, stride: len, len })
 }

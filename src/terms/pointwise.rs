@@ -78,6 +78,10 @@ impl Term {
                 1.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, _| {
                     2.0 * (t * ln_quotient(if t > 0.0 { t } else { p }, p) - (t - p))
                 }),
+                // The default of LightGBM and XGBoost, which needs only square roots.
+                1.5 => term!(NON_NEGATIVE, POSITIVE, |t, p, _| 4.0
+                    * square((t - p) / (t.sqrt() + p.sqrt()))
+                    / p.sqrt()),
                 2.0 => term!(POSITIVE, POSITIVE, |t, p, _| 2.0 * ((t - p) / p - ln_quotient(t, p))),
                 ..0.0 => term!(FINITE, POSITIVE, |t, p, power| tweedie(t, p, power)),
                 ..2.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
