@@ -18,7 +18,7 @@ FORMATS = list(itertools.product(["csv", "parquet", "jsonl"], repeat=2))
 def small_batches(monkeypatch):
     monkeypatch.setattr(text_blocks, "BLOCK_BYTES", 16)
     monkeypatch.setattr(streams, "BATCH_ROWS", 2)
-    monkeypatch.setattr(join, "BATCH_ROWS", 2)
+    monkeypatch.setattr(join, "_BATCH_ROWS", 2)
 
 
 @pytest.fixture

@@ -64,11 +64,12 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> tuple[Report,
     scores = {name: name for name in score_columns} | by_class
     if len(scores) < len(score_columns) + len(by_class):
         raise UsageError("a model of --class-scores would have the name of a --score column")
-    source, truth = true_files, options.true
+    files, source, truth = true_files, true_files, options.true
     if is_join:
         submitted = {*predictions, *score_columns}.union(*map(dict.values, by_class.values()))
         source, truth = _joined(options, frozenset(submitted))
-    job = Job(source, truth, predictions, scores, metrics, options, progress)
+        files = source.files
+    job = Job(files, source, truth, predictions, scores, metrics, options, progress)
     job.complete()
     bootstrap = {"n_resamples": options.resamples, "seed": options.seed}
     report = evaluate(
@@ -106,12 +107,12 @@ def _score_argument(scores: dict[str, Any]) -> dict[str, Any] | None:
 
 def _joined(options: argparse.Namespace, submitted: frozenset[str]) -> tuple[Any, str]:
     """The two files as one source, and the name that the true column has there."""
-    from ..sources.join import Joined
+    from ..sources.join import FilePair, Joined
 
     if options.on in submitted | {options.true}:
         raise UsageError(f"--on {options.on!r} must be the column of ids, not one that is scored")
     for name in submitted & {*options.by, options.weight, options.groups, options.clusters}:
         raise UsageError(f"{name!r} names both the predictions and a column of the solution")
     truth = f"{options.true} (solution)" if options.true in submitted else options.true
-    aliases = {truth: options.true}
-    return Joined(options.solution, options.submission, options.on, submitted, aliases), truth
+    files = FilePair(options.solution, options.submission, submitted, {truth: options.true})
+    return Joined(files, options.on), truth

@@ -22,8 +22,12 @@ from .survey import Survey, has_fractions, longest_list, take_survey
 
 @dataclasses.dataclass
 class Job:
-    """`scores` has each model's column, or its column for each class."""
+    """`files` has the values of `source`, in rows that need not be matched up.
 
+    `scores` has each model's column, or its column for each class.
+    """
+
+    files: Any
     source: Any
     truth: str
     predictions: list[str]
@@ -57,9 +61,9 @@ class Job:
 
     def _first_classes(self) -> Survey:
         """Usually the first batch of the truth shows two classes, and no more is read."""
-        survey = take_survey(self.source, self.truth, [], [], self.progress, enough=2)
+        survey = take_survey(self.files, self.truth, [], [], self.progress, enough=2)
         if len(survey.true) == 1 and self.predictions:
-            return take_survey(self.source, self.truth, self.predictions, [], self.progress, 2)
+            return take_survey(self.files, self.truth, self.predictions, [], self.progress, 2)
         return survey
 
     def _wants_scores(self) -> bool:
@@ -98,7 +102,7 @@ class Job:
             list(columns.values()) if isinstance(columns, dict) else [columns]
             for columns in self.scores.values()
         ]
-        return take_survey(self.source, self.truth, self.predictions, scores, self.progress)
+        return take_survey(self.files, self.truth, self.predictions, scores, self.progress)
 
     def _choose_metrics(self) -> Survey:
         options = self.options
@@ -122,7 +126,7 @@ class Job:
         if survey.has_lists:
             if not self.predictions:
                 raise ValueError(f"column {self.truth!r} holds lists, so choose metrics with -m")
-            return usual.for_lists(longest_list(self.source, self.predictions))
+            return usual.for_lists(longest_list(self.files, self.predictions))
         # Of two columns named by class, that of the positive class is used alone.
         if survey.scores_per_row > 1 + self._has_class_scores():
             return usual.for_class_scores(survey)
@@ -154,7 +158,7 @@ class Job:
         scores = [[name] for name in self.scores.values() if isinstance(name, str)]
         if not scores:
             return False
-        return take_survey(self.source, self.truth, [], scores, self.progress, 1).scores_per_row > 1
+        return take_survey(self.files, self.truth, [], scores, self.progress, 1).scores_per_row > 1
 
     def _settle_classes(self, survey: Survey) -> None:
         if survey.has_list_columns or not survey.true:

@@ -87,15 +87,20 @@ def take_survey(
     roles |= {name: Role.NUMBER for names in scores for name in names}
 
     def consume(batches: Iterator[SourceBatch]) -> Survey:
-        survey, rows = Survey(), 0
+        survey, rows, unseen = Survey(), 0, set(roles)
         for batch in (batch for batch in batches if batch.rows):
-            survey.add_labels(batch, truth, survey.true)
-            for name in predictions:
+            present = batch.columns.keys()  # A solution and a submission come in turns.
+            for name in present & predictions:
                 survey.add_labels(batch, name, survey.predicted)
             for names in scores:
-                survey.add_scores(batch, names)
-            progress(rows := rows + batch.rows, batch.progress)
-            if survey.has_list_columns or max(len(survey.true), len(survey.predicted)) >= enough:
+                if names[0] in present:
+                    survey.add_scores(batch, names)
+            if truth in present:
+                survey.add_labels(batch, truth, survey.true)
+                progress(rows := rows + batch.rows, batch.progress)
+            unseen -= present
+            most = max(len(survey.true), len(survey.predicted))
+            if not unseen and (survey.has_list_columns or most >= enough):
                 break
         return survey
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrow import (
+    any_true,
     decoded,
     from_numpy,
     is_list,
@@ -70,7 +71,10 @@ class ArrowColumns:
             column = column.cast(pa.large_string())
         column = pc.ascii_trim_whitespace(column)
         items = pc.ascii_split_whitespace(column)
+        is_empty = matches(column, "^$")
+        if not any_true(is_empty):
+            return items
         # Splitting an empty cell gives one empty item.
         offsets = from_numpy(np.zeros(2, np.int32))
         no_items = pa.ListArray.from_arrays(offsets, pa.nulls(0, column.type))[0]
-        return pc.if_else(matches(column, "^$"), no_items, items)
+        return pc.if_else(is_empty, no_items, items)

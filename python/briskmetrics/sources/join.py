@@ -1,6 +1,7 @@
 """A solution and a submission as one source, with their rows matched by id."""
 
-from collections.abc import Generator, Iterable
+import itertools
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,17 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .ahead import read_ahead
 from .arrow import decoded, first_true, from_numpy, is_list, is_text, one_chunk, pa, pc, to_numpy
-from .batch import BATCH_ROWS, Role, Roles, SourceBatch, SourceError, cell_error, quoted
+from .batch import Role, Roles, SourceBatch, SourceError, cell_error, quoted
 from .files import read_files
 from .paths import list_files
 from .prepare import prepare
-from .scan import Consumer, DerivedSource, T, scan, scan_typing_labels
+from .scan import Consumer, DerivedSource, T, scan_typing_labels
 from .streams import join_batches
 from .text_cells import recode
 from .text_labels import LabelTyping
 
+Batches = Generator[SourceBatch, None, None]
+
 _EXAMPLES = 3
+# Short enough that splitting the items of one batch overlaps with scoring the last.
+_BATCH_ROWS = 1 << 17
 
 
 def _as_text(column: Any) -> Any:
@@ -43,10 +49,8 @@ def _comparable(batch: SourceBatch, roles: Roles, labels: LabelTyping) -> Source
     return labels.convert(replace(batch, columns=columns), text_labels)
 
 
-def _read_whole(path: str, on: str, roles: Roles, labels: LabelTyping) -> SourceBatch:
-    roles = {**roles, on: Role.ID}
-    with closing(read_files(list_files(path), roles, labels)) as batches:
-        pieces = [_comparable(batch, roles, labels) for batch in batches]
+def _whole(batches: Batches, path: str, on: str) -> SourceBatch:
+    pieces = list(batches)
     if not pieces:
         raise SourceError(f"{path} has no rows")
     whole = join_batches(pieces)
@@ -63,8 +67,9 @@ def _examples(batch: SourceBatch, on: str, rows: NDArray[Any]) -> str:
     return ", ".join(listed) + (", ..." if len(rows) > _EXAMPLES else "")
 
 
-def _mismatch(sides: Iterable[tuple[str, SourceBatch]], on: str) -> SourceError:
-    first, second = sides
+def _mismatch(
+    first: tuple[str, SourceBatch], second: tuple[str, SourceBatch], on: str
+) -> SourceError:
     problems = []
     for (path, batch), (other_path, other) in ((first, second), (second, first)):
         ids = batch.columns[on]
@@ -80,8 +85,8 @@ def _mismatch(sides: Iterable[tuple[str, SourceBatch]], on: str) -> SourceError:
 
 
 @dataclass(frozen=True)
-class Joined(DerivedSource):
-    """Each id must be in each file once. Both files are held in memory.
+class FilePair(DerivedSource):
+    """Two files read in turns, so each batch has the columns of one. Rows are not matched.
 
     The `submitted` columns are the submission's, and all others the solution's. A name in
     `aliases` stands for another column of the solution, for when both files use one name.
@@ -89,49 +94,70 @@ class Joined(DerivedSource):
 
     solution: str
     submission: str
-    on: str
     submitted: frozenset[str]
     aliases: dict[str, str]
 
     def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
-        if self.submitted.isdisjoint(roles):
-            own = {self.aliases.get(name, name): role for name, role in roles.items()}
+        def in_turns(labels: LabelTyping) -> Batches:
+            first, second = self.read(roles, {}, labels)
+            with closing(first), closing(second):
+                for batches in itertools.zip_longest(first, second):
+                    yield from (prepare(batch, roles, drop_nulls) for batch in batches if batch)
 
-            def renamed(batch: SourceBatch) -> SourceBatch:
-                return replace(batch, columns=self._from_solution(batch, roles))
+        return scan_typing_labels(in_turns, consume)
 
-            return scan(
-                self.solution, own, lambda all_: consume(map(renamed, all_)), drop_nulls=drop_nulls
-            )
+    def read(self, roles: Roles, shared: Roles, labels: LabelTyping) -> tuple[Batches, Batches]:
+        """The raw batches of each file. Both have the `shared` columns."""
+
+        def batches(path: str, own: Roles) -> Batches:
+            if not own:
+                return
+            in_file = {self.aliases.get(name, name): role for name, role in own.items()}
+            with closing(read_files(list_files(path), in_file, labels)) as pieces:
+                for piece in pieces:
+                    columns = {name: piece.columns[self.aliases.get(name, name)] for name in own}
+                    yield _comparable(replace(piece, columns=columns), own, labels)
+
+        true = {name: role for name, role in roles.items() if name not in self.submitted}
+        predicted = {name: role for name, role in roles.items() if name in self.submitted}
+        return (
+            batches(self.solution, {**true, **shared}),
+            batches(self.submission, {**predicted, **shared}),
+        )
+
+
+@dataclass(frozen=True)
+class Joined(DerivedSource):
+    """Each id must be in each file once. Both files are held in memory."""
+
+    files: FilePair
+    on: str
+
+    def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
         return scan_typing_labels(lambda labels: self._batches(roles, labels, drop_nulls), consume)
 
-    def _from_solution(self, batch: SourceBatch, names: Iterable[str]) -> dict[str, Any]:
-        return {name: batch.columns[self.aliases.get(name, name)] for name in names}
-
-    def _batches(
-        self, roles: Roles, labels: LabelTyping, drop_nulls: bool
-    ) -> Generator[SourceBatch, None, None]:
-        own = [name for name in roles if name not in self.submitted]
-        theirs = {name: role for name, role in roles.items() if name in self.submitted}
-        own_roles = {self.aliases.get(name, name): roles[name] for name in own}
-        solution = _read_whole(self.solution, self.on, own_roles, labels)
-        submission = _read_whole(self.submission, self.on, theirs, labels)
+    def _batches(self, roles: Roles, labels: LabelTyping, drop_nulls: bool) -> Batches:
+        first, second = self.files.read(roles, {self.on: Role.ID}, labels)
+        solution = _whole(first, self.files.solution, self.on)
+        submission = _whole(second, self.files.submission, self.on)
         places = self._places(solution, submission)
 
         def batch_from(start: int) -> SourceBatch:
-            rows = places[start : start + BATCH_ROWS]
+            rows = places[start : start + _BATCH_ROWS]
             columns = {
-                name: column.slice(start, len(rows))
-                for name, column in self._from_solution(solution, own).items()
-            } | {name: submission.columns[name].take(from_numpy(rows)) for name in theirs}
+                name: submission.columns[name].take(from_numpy(rows))
+                if name in self.files.submitted
+                else solution.columns[name].slice(start, len(rows))
+                for name in roles
+            }
 
             def locate(row: int) -> str:
                 return f"{solution.locate(start + row)} with {submission.locate(int(rows[row]))}"
 
             return SourceBatch(columns, len(rows), 0, locate, (start + len(rows)) / len(places))
 
-        for start in range(0, len(places), BATCH_ROWS):
-            yield prepare(batch_from(start), roles, drop_nulls)
+        starts = range(0, len(places), _BATCH_ROWS)
+        yield from read_ahead(prepare(batch_from(start), roles, drop_nulls) for start in starts)
 
     def _places(self, solution: SourceBatch, submission: SourceBatch) -> NDArray[Any]:
         """The submission's row for each row of the solution."""
@@ -140,4 +166,6 @@ class Joined(DerivedSource):
             places = to_numpy(found, np.int64)
             if (np.bincount(places, minlength=submission.rows) == 1).all():
                 return places
-        raise _mismatch([(self.solution, solution), (self.submission, submission)], self.on)
+        raise _mismatch(
+            (self.files.solution, solution), (self.files.submission, submission), self.on
+        )

@@ -36,7 +36,8 @@ def clean_cells(cells: Any, role: Role, name: str, locate: Locate, numbers: Numb
         return numbers.read(_text(cells), name, locate)
     if role is Role.ITEMS:
         text = _text(cells)
-        row = first_true(matches(text, r"^\[.*\]$|, "))
+        # Two searches, as each alone skips ahead and together they would not.
+        row = first_true(pc.or_(matches(text, r"^\[.*\]$"), matches(text, ", ")))
         if row is not None:
             shown = quoted(text[row].as_py())
             raise cell_error(locate(row), name, f"separate the items in {shown} by spaces alone")
