@@ -38,7 +38,11 @@ STATES = {
         {"y_true": [1, 2, 3, 1], "y_score": COLUMNS},
         None,
     ),
-    "lists": (["map@2"], {"y_true": [[1], [2, 3]], "y_pred": [[2, 1], [3]], "by": ["x", "y"]}, None),
+    "lists": (
+        ["map@2"],
+        {"y_true": [[1], [2, 3]], "y_pred": [[2, 1], [3]], "by": ["x", "y"]},
+        None,
+    ),
     "one_class": (
         ["log_loss", "brier"],
         {"y_true": [1, 1], "y_score": [0.2, 0.3]},

@@ -12,6 +12,8 @@ import briskmetrics as bm
 
 M, NAN = bm.metric, math.nan
 LABELS = {"y_true": [0, 1, 1], "y_pred": [0, 1, 0]}
+# Without a false positive, the positive likelihood ratio is undefined.
+FALSE_ALARM = LABELS | {"y_pred": [1, 1, 0]}
 SCORES = {"y_true": [0, 1, 1], "y_score": [0.2, 0.7, 0.1]}
 VALUES = {"y_true": [1.0, 2.0, 4.0], "y_pred": [1.0, 3.0, 3.0]}
 EYE = np.eye(3, dtype=int)
@@ -25,7 +27,7 @@ REFUSED = [
     (["accuracy", "f1"], LABELS, {"y_true": [1, 2, 0]}, "multiclass.*y_true at row 1"),
     (["f1"], LABELS, {"y_pred": [1, 0, 2]}, "multiclass.*y_pred at row 2"),
     (["f1"], BY, {"y_true": [1, 2, 0]}, "multiclass.*y_true at row 1"),
-    (["positive_likelihood_ratio"], LABELS, {"y_true": [2, 2, 2]}, "binary.*row 0"),
+    (["positive_likelihood_ratio"], FALSE_ALARM, {"y_true": [2, 2, 2]}, "binary.*row 0"),
     (["accuracy"], LABELS, {"y_true": ["a"] * 3, "y_pred": ["a"] * 3}, "Mix of label"),
     (["accuracy"], LABELS, {"y_pred": [0, 0.5, 1]}, "continuous.*row 1"),
     (["accuracy"], LABELS, {"y_true": EYE, "y_pred": EYE}, "columns"),
@@ -71,6 +73,9 @@ REFUSED = [
     (["mae"], VALUES, {"y_true": EYE, "y_pred": EYE}, "columns"),
     (["median_absolute_error"], VALUES, {"y_true": EYE, "y_pred": EYE}, "columns"),
     (["median_absolute_error"], VALUES, {"sample_weight": [1, -1, 1]}, "negative.*row 1"),
+    (["d2_pinball"], VALUES, {"sample_weight": [1, -1, 1]}, "negative.*row 1"),
+    ([M("d2_tweedie", power=1)], VALUES, {"y_pred": [1, 0, 1]}, "positive.*row 1"),
+    ([M("d2_tweedie", power=2)], VALUES, {"y_true": [1, 1, 0]}, "positive.*row 2"),
     (["map@2"], {"y_true": [[1]], "y_pred": [[1]]}, {"y_pred": [{1}]}, "set"),
 ]
 
@@ -192,3 +197,21 @@ def test_a_table_too_large_to_hold_is_refused():
     labels = np.arange(3000)
     with pytest.raises(bm.TooLargeError):
         bm.Evaluator("confusion_matrix").update(labels, labels, by=labels)
+
+
+def test_negative_weights_that_the_function_takes_are_taken():
+    weights = [2, -0.5, 2]
+    evaluator = bm.Evaluator("d2_tweedie").update(**VALUES, sample_weight=weights)
+    expected = bm.d2_tweedie_score(**VALUES, sample_weight=weights)
+    assert evaluator.compute()["d2_tweedie"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["log_loss", "brier"])
+def test_probabilities_that_miss_a_sum_of_one_keep_their_value(name):
+    truth, scores = np.tile([0, 1, 2], 2), np.vstack([0.1 + 0.7 * EYE, 0.1 + 0.6 * EYE])
+    report = bm.Evaluator(name).update(truth, y_score=scores, by=list("aaabbb")).compute()
+    with pytest.warns(UserWarning, match="do not sum to one"):
+        expected = M(name).function(truth[3:], scores[3:])
+    good, off = report.rows()
+    assert "reason" not in good and "do not sum to one" in off["reason"]
+    assert off["value"] == pytest.approx(expected)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._errors import InputError
-from .._types import Array
 from ..inputs.forms import Coded, Ragged
 from ..inputs.labels import in_order, label_vector, shown, target_type, unsupported
 from ..inputs.numbers import check_values, numbers, vector
@@ -14,8 +13,8 @@ from ..summaries.counts import Tally
 from ..summaries.placement import Placement
 from ..summaries.ranked import read_groups, read_ranked, read_values
 from ..summaries.requests import Request
-from ..summaries.sums import MAX, Sums
-from ..summaries.terms import Terms, read_pointwise
+from ..summaries.sums import Sums
+from ..summaries.terms import read_pointwise
 from .batch import Batch
 from .held import Held, Store
 from .plan import Need
@@ -87,7 +86,7 @@ def check_held(need: Need, batch: Batch) -> Classes:
     columns = other.shape[1] if other.ndim == 2 else 1
     if need.request.reader is read_values:
         rows = need.request.read(batch.truth, other)
-        terms, domain = need.request.options or (Terms("absolute"), "non_negative")
+        terms, domain = need.request.options
         Request(read_pointwise, terms).read(rows.truth, rows.other)
         if batch.weights is not None:
             check_values(batch.weights, "sample_weight", domain)
@@ -195,17 +194,6 @@ def covers(part: Any, other: Any) -> bool:
     return same_shape and (part.labels == other.labels or set(other.labels) <= set(part.labels))
 
 
-def pooled_fields(sums: Sums, table: Array) -> Array:
-    """A table in the layout of `sums`, with its slots merged into one."""
-    at, largest = sums.fields_of("c"), sums.fields_of(MAX)
-    start = table[at, abs(table[1]).argmax(), None]
-    away = (table[at + 1] + (table[at] - start) * table[1]).sum(axis=1, keepdims=True)
-    centres = start + away / (table[1].sum() or np.inf)
-    total = sums.recentred(table, centres).sum(axis=1)
-    total[at], total[largest] = centres[:, 0], table[largest].max(axis=1)
-    return total
-
-
 def pooled(part: Any) -> Any:
     """A part with slots, as if all its rows had been read together."""
     if isinstance(part, Tally):
@@ -213,11 +201,11 @@ def pooled(part: Any) -> Any:
         return type(part)(part.labels, part.table.sum(axis=-1), pairs, part.width)
     if not isinstance(part, Sums):
         return part
-    total = part.replaced(pooled_fields(part, part.fields).tolist())
+    total = part.replaced(part.pooled(part.fields).tolist())
     if (
         isinstance(part, ClassSums)
         and isinstance(total, ClassSums)
         and part.as_negative is not None
     ):
-        total.as_negative = pooled_fields(part, part.as_negative).tolist()
+        total.as_negative = part.pooled(part.as_negative).tolist()
     return total

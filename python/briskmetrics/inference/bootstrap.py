@@ -14,7 +14,6 @@ from .._errors import TooLargeError, collected_notes
 from .._types import Array
 from ..catalog import Metric
 from ..evaluation.keys import column_of, grouped
-from ..evaluation.parts import pooled_fields
 from ..evaluation.results import over_slots
 from ..inputs.forms import Coded, bounds_of
 from ..inputs.labels import group_keys, scan_binary, targets
@@ -142,7 +141,7 @@ def _from_sums(request: Request, model: Any, resampling: Resampling) -> Iterator
         else [units.fields, units.as_negative]
     )
     at = units.fields_of("c")
-    centres = pooled_fields(units, units.fields)[at, None]
+    centres = units.pooled(units.fields)[at, None]
     table = np.concatenate(
         [units.recentred(fields, centres) if len(at) else fields for fields in tables]
     )

@@ -91,7 +91,8 @@ def _probability_sums(
         warn(
             "The y_prob values do not sum to one. Make sure to pass probabilities.",
             UserWarning,
-            sums.total(1) > 1,
+            # With a leading axis, a mask warns of its slots without making them undefined.
+            np.asarray(sums.total(1) > 1)[None],
         )
     return sums
 

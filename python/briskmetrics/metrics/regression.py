@@ -14,7 +14,7 @@ from .._errors import warn
 from .._options import bad_option, check_choice, check_flag, check_real
 from .._types import ArrayLike, Value
 from ..inputs.numbers import check_values, vector
-from ..summaries.ranked import quantile, read_values
+from ..summaries.ranked import Domain, quantile, read_values
 from ..summaries.requests import summarise
 from ..summaries.sums import Sums
 from ..summaries.terms import Terms, cached_terms, read_pointwise
@@ -250,7 +250,7 @@ def median_absolute_error(
     >>> median_absolute_error([1, 2, 600], [2, 2, 3])
     1.0
     """
-    rows = summarise(read_values, None, y_true, y_pred, sample_weight)
+    rows = summarise(read_values, Domain(_ABSOLUTE), y_true, y_pred, sample_weight)
     errors = _ABSOLUTE.per_row(rows.truth, rows.other)
     medians = quantile(errors.reshape(rows.truth.shape), 0.5, rows.weights, rows.slots)
     return _over_outputs(medians, errors.shape[1], multioutput)
@@ -328,7 +328,7 @@ def d2_pinball_score(
     0.5
     """
     terms = _pinball(alpha)
-    rows = summarise(read_values, None, y_true, y_pred, sample_weight)
+    rows = summarise(read_values, Domain(terms), y_true, y_pred, sample_weight)
     sums = read_pointwise(*rows, terms)
     constant = rows.per_row(quantile(rows.truth, alpha, rows.weights, rows.slots))
     baseline = read_pointwise(rows.truth, constant, rows.weights, rows.slots, terms)
@@ -417,7 +417,7 @@ def d2_tweedie_score(
     0.5
     """
     terms = _tweedie(power, "spread truth")
-    rows = summarise(read_values, None, y_true, y_pred, sample_weight)
+    rows = summarise(read_values, Domain(terms, "finite"), y_true, y_pred, sample_weight)
     sums = _single_output(read_pointwise(*rows, terms), "d2_tweedie_score")
     centre, offset, spread = sums.moments(1)
     mean = centre + offset

@@ -21,7 +21,7 @@ from ..inputs.labels import (
 )
 from ..inputs.numbers import check_rows, check_values, explain, numbers, unequal_lengths, vector
 from .counts import row_totals
-from .terms import SCORED, paired_numbers
+from .terms import SCORED, Terms, paired_numbers
 
 POSITIVE, NEGATIVE, WINS, PAIRS, PRECISION, PARTIAL, KS, TURNS_BACK = range(8)
 
@@ -130,7 +130,14 @@ def read_groups(
     return GroupAreas(areas, slots)
 
 
-def read_values(truth: Any, prediction: Any, weights: Any, slots: Slots, _: None) -> Rows:
+class Domain(NamedTuple):
+    """What a formula will demand of its rows, so that a stream can refuse them as they arrive."""
+
+    terms: Terms
+    weights: str = "non_negative"
+
+
+def read_values(truth: Any, prediction: Any, weights: Any, slots: Slots, _: Domain) -> Rows:
     return Rows(*paired_numbers(truth, prediction, weights), weights, slots)
 
 

@@ -64,6 +64,25 @@ class Sums:
         table[at] = centres
         return table
 
+    def pooled(self, table: Array) -> Array:
+        """A table of this layout, merged along its second axis."""
+        if SPREAD in self.layout:
+            at, weights = self.fields_of("c"), table[1]
+            # Distances from the heaviest part's centre are small, and so lose few digits.
+            start = np.take_along_axis(table[at], abs(weights).argmax(axis=0)[None, None], 1)
+            away = (table[at + 1] + (table[at] - start) * weights).sum(axis=1)
+            with np.errstate(all="ignore"):
+                shift = away / weights.sum(axis=0)
+            centres = start[:, 0] + np.where(np.isfinite(shift), shift, 0.0)
+            total = self.recentred(table, centres[:, None]).sum(axis=1)
+            total[at] = centres
+        else:
+            total = table.sum(axis=1)
+        if MAX in self.layout:
+            at = self.fields_of(MAX)
+            total[at] = table[at].max(axis=1)
+        return total
+
     def merged(self, other: Self, placement: Placement | None) -> Self:
         if (self.layout, len(self.fields)) != (other.layout, len(other.fields)):
             raise ValueError("The number of columns in the predictions changed between batches.")
@@ -71,15 +90,6 @@ class Sums:
             return self.replaced([a + b for a, b in zip(self.fields, other.fields, strict=True)])
         left, right = aligned(self.fields, other.fields, placement)
         with np.errstate(all="ignore"):
-            total = left + right
-            if SPREAD in self.layout:
-                at = self.fields_of("c")
-                start = np.where(abs(left[1]) >= abs(right[1]), left[at], right[at])
-                away = sum(side[at + 1] + (side[at] - start) * side[1] for side in (left, right))
-                centres = start + np.nan_to_num(away / total[1], posinf=0.0, neginf=0.0)
-                total = self.recentred(left, centres) + self.recentred(right, centres)
-                total[at] = centres
-        if MAX in self.layout:
-            at = self.fields_of(MAX)
-            total[at] = np.maximum(left[at], right[at])
+            is_additive = not self.layout.strip(SUM)
+            total = left + right if is_additive else self.pooled(np.stack([left, right], axis=1))
         return self.replaced(total.tolist() if placement is None else total)
