@@ -77,14 +77,18 @@ def test_drawing_cells_has_the_distribution_of_drawing_rows(stratify, models):
     y = rng.choice(3, 150, p=[0.6, 0.3, 0.1])
     a = np.where(rng.random(150) < 0.7, y, 0)
     predictions = [a, np.where(rng.random(150) < 0.8, a, 1)][:models]
+    count = 200_000
     cells, rows = (
         np.subtract.reduce(
-            replicates(metric, y, predictions, 20_000, None, None, units, stratify)[0]
-        )
+            replicates(metric, y, predictions, count, None, None, units, stratify)[0]
+        ).round(12)
         for units in (None, np.arange(150))
     )
-    levels = [0.025, 0.25, 0.5, 0.75, 0.975]
-    assert_allclose(np.quantile(cells, levels), np.quantile(rows, levels), atol=0.1 * rows.std())
+    # The values are discrete, so quantiles jump. The share below a point is binomial all the same.
+    points = np.quantile([cells, rows], np.linspace(0.005, 0.995, 199))
+    shares = np.array([np.sort(each).searchsorted(points) / count for each in (cells, rows)])
+    pooled = shares.mean(axis=0)
+    assert (abs(shares[0] - shares[1]) <= 4 * np.sqrt(2 * pooled * (1 - pooled) / count)).all()
 
 
 def test_counts_of_a_trillion_draws_cost_only_their_cells():
@@ -104,7 +108,7 @@ def test_a_seed_gives_the_same_bits_on_any_number_of_threads(metric, weights):
         "method": "bootstrap",
         "n_resamples": 12,
         "sample_weight": weights,
-        "groups": BIG.users,
+        "groups": BIG.users if metric == "gauc" else None,
     }
     results = set()
     try:
@@ -181,7 +185,7 @@ def test_list_metrics_resample_queries():
 
 @pytest.mark.parametrize("metric", KINDS)
 def test_identical_models_give_a_p_value_of_one(metric):
-    y, p, users = BIG.truth[:200], BIG.other[:200], BIG.users[:200]
+    y, p, users = BIG.truth[:200], BIG.other[:200], BIG.users[:200] if metric == "gauc" else None
     found = bm.compare(metric, y, p, p, method="bootstrap", groups=users, n_resamples=50)
     assert (found.difference, found.low, found.high, found.p_value) == (0, 0, 0, 1)
 
@@ -231,6 +235,7 @@ def test_an_interval_that_means_little_warns(arguments, options, message):
         ("f1", {"clusters": [1, 1, 2, 2], "stratify": True}, "two strata.*row 1"),
         ("confusion_matrix", {}, "not a single number"),
         ("gauc", {}, "needs groups"),
+        ("auc", {"groups": [1, 1, 2, 2]}, "pass clusters"),
     ],
 )
 def test_bad_requests(metric, change, message):

@@ -36,9 +36,9 @@ def table_of(name, n=360):
 def test_intervals_and_differences_match_the_functions(name, argument, metrics, extras):
     frame, settings = table_of(name), {"confidence": 0.9, "n_resamples": 20, "seed": 3}
     stream = frame.to_arrow().to_reader(max_chunksize=70)
-    models = {argument: ["a", "b"]}
+    models, users = {argument: ["a", "b"]}, "user" if "gauc" in metrics else None
     report = bm.evaluate(
-        stream, metrics, y_true="y", **models, by="g", groups="user", **extras, **settings
+        stream, metrics, y_true="y", **models, by="g", groups=users, **extras, **settings
     )
     by_name = {each.name: each for each in map(bm.metric, metrics)}
     rows = report.rows() + report.overall.rows()
@@ -49,14 +49,15 @@ def test_intervals_and_differences_match_the_functions(name, argument, metrics, 
             continue
         part = frame.filter(g=row["g"]) if "g" in row else frame
         options = settings | {key: part[column] for key, column in extras.items()}
+        options["groups"] = part["user"] if row["metric"] == "gauc" else None
         given = by_name[row["metric"]], part["y"], *(part[m] for m in row["model"].split(" - "))
         if row["model"] == "b - a":
-            found = bm.compare(*given, groups=part["user"], **options)
+            found = bm.compare(*given, **options)
             assert (row["value"], row["p_value"]) == pytest.approx(
                 (found.difference, found.p_value)
             )
         else:
-            found = bm.confidence_interval(*given, groups=part["user"], **options)
+            found = bm.confidence_interval(*given, **options)
             assert row["value"] == pytest.approx(found.value) and "p_value" not in row
         assert [row[key] for key in FIELDS] == pytest.approx([getattr(found, k) for k in FIELDS])
 
@@ -92,3 +93,9 @@ def test_too_many_groups_and_replicates_are_refused(groups, n_resamples):
     options = {"by": "g", "confidence": 0.95, "n_resamples": n_resamples}
     with pytest.raises(bm.TooLargeError, match="groups"):
         bm.evaluate(logs, "mae", y_true="y", y_pred="y", **options)
+
+
+def test_groups_are_not_mistaken_for_clusters():
+    logs = {"y": [0, 1], "p": [0.2, 0.6], "user": [1, 2]}
+    with pytest.raises(ValueError, match="pass clusters"):
+        bm.evaluate(logs, "auc", y_true="y", y_score="p", groups="user", confidence=0.95)

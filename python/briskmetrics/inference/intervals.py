@@ -197,6 +197,12 @@ def estimate(metric: Metric, sample: Sample, settings: Settings, names: list[str
     )
 
 
+def check_groups_are_used(metrics: list[Metric], groups: Any) -> None:
+    """Elsewhere `groups` means clusters, and ignoring it would give too narrow an interval."""
+    if groups is not None and not any(metric.needs_groups for metric in metrics):
+        raise ValueError("groups is only for group_auc. To resample whole users, pass clusters.")
+
+
 def confidence_interval(
     metric: Any,
     y_true: ArrayLike,
@@ -226,10 +232,9 @@ def confidence_interval(
     >>> round(result.value, 3), round(result.low, 3), result.high
     (0.889, 0.581, 1.0)
     """
-    settings, chosen = (
-        Settings(method, confidence, n_resamples, seed).checked(),
-        make_metric(metric, **options),
-    )
+    settings = Settings(method, confidence, n_resamples, seed).checked()
+    chosen = make_metric(metric, **options)
+    check_groups_are_used([chosen], groups)
     sample = Sample.of(
         chosen, y_true, {"y_pred": y_pred}, sample_weight, groups, clusters, stratify
     )
@@ -271,9 +276,8 @@ def compare(
     >>> result.difference, result.p_value
     (0.0, 1.0)
     """
-    settings, chosen = (
-        Settings(method, confidence, n_resamples, seed).checked(),
-        make_metric(metric, **options),
-    )
+    settings = Settings(method, confidence, n_resamples, seed).checked()
+    chosen = make_metric(metric, **options)
+    check_groups_are_used([chosen], groups)
     sample = Sample.of(chosen, y_true, {"a": a, "b": b}, sample_weight, groups, clusters, stratify)
     return estimate(chosen, sample, settings, ["a", "b"])

@@ -6,7 +6,7 @@ from typing import Any
 from .._options import check_flag
 from ..evaluation.batch import Batch
 from ..evaluation.report import Report
-from ..inference.intervals import Settings
+from ..inference.intervals import Settings, check_groups_are_used
 from ..inference.reports import AllRows, with_intervals
 from .batch import SourceBatch
 from .distributed import engine_for
@@ -73,6 +73,8 @@ def evaluate(
     request = ColumnRequest(
         metrics, threshold, y_true, y_pred, y_score, sample_weight, by, groups, clusters
     )
+    if settings is not None:
+        check_groups_are_used(request.metrics, groups)
 
     if (engine := engine_for(source, request)) is not None:
         from .distributed.run import run
