@@ -1,6 +1,7 @@
 """Exact AUC on Spark beside MLlib's, and on Dask: `python -m benches.distributed --rows 1e7 1e8`.
 
 It needs Linux, Java and the extras `bench`, `dask` and `spark`. Everything stays on loopback.
+The output is Markdown, for docs/distributed.md.
 """
 
 import argparse
@@ -12,13 +13,17 @@ import time
 import uuid
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import briskmetrics as bm
 
+from . import tuned
 from .footprint import ROW_GROUP, peak_resident_bytes, write_log
-from .tables import hardware
+from .libraries import pq
+from .tables import duration, figure, hardware, table
 
 GOAL = 2
 # The driver's memory counts as flat if it grows by less than this factor over all sizes.
@@ -37,6 +42,39 @@ TRAFFIC = {
     "AUC by 50 countries and overall, float32": {"by": "country"},
     "group AUC, 100 rows a user, float32": {"metrics": ["group_auc"], "groups": "user"},
 }
+
+
+class Run(NamedTuple):
+    engine: str
+    rows: int
+    contender: str
+    seconds: float
+    peak: int
+    # Only Spark counts these bytes.
+    shuffled: int | None = None
+    fetched: int | None = None
+
+    def cells(self):
+        traffic = ("", "")
+        if self.shuffled is not None:
+            traffic = figure(self.shuffled / self.rows), f"{figure(self.fetched / 1e3)} kB"
+        work = self.engine, f"{self.rows:,}", self.contender
+        return *work, duration(self.seconds), *traffic, f"{self.peak / 1e6:.0f} MB"
+
+
+def announced(run):
+    print(*run.cells()[:4], sep=", ", file=sys.stderr, flush=True)
+    return run
+
+
+def log_of(path, rows):
+    """Writes the file and returns its AUC by NumPy. A short file is the start of a row group."""
+    auc = write_log(path, max(rows, ROW_GROUP))["roc_auc"]
+    if rows >= ROW_GROUP:
+        return auc
+    log = pq.read_table(path).slice(0, rows)
+    pq.write_table(log, path)
+    return tuned.roc_auc(log["y"].to_numpy() == 1, log["p"].to_numpy())
 
 
 def evaluate(frame, **asked):
@@ -106,11 +144,11 @@ def on_spark(logs, scratch, heap):
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    peer = BinaryClassificationEvaluator(rawPredictionCol="p", labelCol="y", numBins=0)
-    leads, peaks = [], []
+    runs, traffic = [], []
     with SparkSession.builder.config(map=settings).getOrCreate() as spark:
         spark.sparkContext.setLogLevel("ERROR")
         meter = Meter(spark.sparkContext)
+        peer = BinaryClassificationEvaluator(rawPredictionCol="p", labelCol="y", numBins=0)
 
         def mllib_auc(frame):
             return peer.evaluate(frame.selectExpr("y", "double(p) as p"))
@@ -119,24 +157,14 @@ def on_spark(logs, scratch, heap):
         for contender in (exact_auc, mllib_auc):
             contender(frames[min(logs)].sample(0.05, seed=0))  # warms the JVM and the workers
         for rows, frame in frames.items():
-            results = []
             for name, contender in (("briskmetrics", exact_auc), ("MLlib", mllib_auc)):
-                seconds, peak = measured(partial(meter.watching, contender, frame), logs[rows][1])
-                shuffled, fetched = meter.read()
-                results.append((seconds, peak))
-                print(
-                    f"Spark, {rows:.0e} rows, {name}: {seconds:.1f} s, "
-                    f"{shuffled / rows:.2f} bytes shuffled per row, "
-                    f"{fetched / 1e3:.0f} kB to the driver, Python driver {peak / 1e6:.0f} MB",
-                    flush=True,
-                )
-            leads.append(results[1][0] / results[0][0])
-            peaks.append(results[0][1])
+                found = measured(partial(meter.watching, contender, frame), logs[rows][1])
+                runs.append(announced(Run("Spark", rows, name, *found, *meter.read())))
         rows = min(logs)
         for name, asked in TRAFFIC.items():
             meter.watching(evaluate, with_more_columns(frames[rows], rows), **asked)
-            print(f"{name}: {meter.read()[0] / rows:.3f} bytes shuffled per row", flush=True)
-    return leads, peaks
+            traffic.append((name, figure(meter.read()[0] / rows)))
+    return runs, traffic
 
 
 def on_dask(logs, scratch):
@@ -151,17 +179,13 @@ def on_dask(logs, scratch):
         scheduler_kwargs={"dashboard": False},
         local_directory=scratch,
     )
-    peaks = []
+    runs = []
     with cluster, Client(cluster):
         for rows, (path, expected) in logs.items():
             frame = dd.read_parquet(path, split_row_groups=4)
-            seconds, peak = measured(partial(exact_auc, frame), expected)
-            peaks.append(peak)
-            print(
-                f"Dask, {rows:.0e} rows: {seconds:.1f} s, client and scheduler {peak / 1e6:.0f} MB",
-                flush=True,
-            )
-    return peaks
+            found = measured(partial(exact_auc, frame), expected)
+            runs.append(announced(Run("Dask", rows, "briskmetrics", *found)))
+    return runs
 
 
 def in_fresh_process(function, *arguments):
@@ -170,32 +194,54 @@ def in_fresh_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
+def goals_of(runs):
+    """Whether each goal is met, by its text."""
+    goals = {}
+    spark, dask, mllib = (
+        [run for run in runs if (run.engine, run.contender) == key]
+        for key in (("Spark", "briskmetrics"), ("Dask", "briskmetrics"), ("Spark", "MLlib"))
+    )
+    for ours, theirs in zip(spark, mllib, strict=True):
+        lead = theirs.seconds / ours.seconds
+        text = f"{lead:.1f}× as fast as MLlib at {ours.rows:,} rows, for a goal of {GOAL}×"
+        goals[text] = lead >= GOAL
+    for first, *larger in (spark, dask):
+        if larger:
+            growth = larger[-1].peak / first.peak
+            text = f"{first.engine} driver memory grows {growth:.2f}×, for a goal of {FLAT}×"
+            goals[text] = growth < FLAT
+    return goals
+
+
+def markdown(runs, traffic, goals):
+    versions = ", ".join(f"{name} {version(name)}" for name in ("pyspark", "dask"))
+    header = ("Engine", "Rows", "Evaluator", "Time", "Bytes shuffled per row", "To the driver")
+    parts = [
+        f"On {hardware()}, with {versions}.",
+        table((*header, "Python driver's peak"), [run.cells() for run in runs]),
+        "\n".join(f"- {'Met' if met else 'MISSED'}: {goal}." for goal, met in goals.items()),
+        table((f"Request, on {runs[0].rows:,} rows", "Bytes shuffled per row"), traffic),
+    ]
+    return "\n\n".join(parts)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", nargs="+", type=float, default=[1e7])
     parser.add_argument("--heap", default="8g", help="of the JVM, which both contenders share")
     options = parser.parse_args()
     sizes = sorted(set(map(int, options.rows)))
-    if any(rows <= 0 or rows % ROW_GROUP for rows in sizes):
-        parser.error(f"--rows must be multiples of {ROW_GROUP:,}")
-    print(hardware(), flush=True)
+    if any(rows < 1000 or (rows > ROW_GROUP and rows % ROW_GROUP) for rows in sizes):
+        parser.error(f"--rows must be from 1,000 to {ROW_GROUP:,}, or multiples of the latter")
     with TemporaryDirectory() as scratch:
         logs = {}
         for rows in sizes:
             path = os.path.join(scratch, f"{rows}.parquet")
-            logs[rows] = path, in_fresh_process(write_log, path, rows)["roc_auc"]
-        leads, spark_peaks = in_fresh_process(on_spark, logs, scratch, options.heap)
-        dask_peaks = in_fresh_process(on_dask, logs, scratch)
-    goals = {
-        f"{lead:.1f}x MLlib at {rows:.0e} rows, for a goal of {GOAL}x": lead >= GOAL
-        for rows, lead in zip(sizes, leads, strict=True)
-    }
-    if len(sizes) > 1:
-        for engine, peaks in (("Spark", spark_peaks), ("Dask", dask_peaks)):
-            growth = peaks[-1] / peaks[0]
-            goals[f"{engine} driver memory {growth:.2f}x, for a goal of {FLAT}x"] = growth < FLAT
-    for goal, is_met in goals.items():
-        print(f"{'met' if is_met else 'MISSED'}: {goal}")
+            logs[rows] = path, in_fresh_process(log_of, path, rows)
+        runs, traffic = in_fresh_process(on_spark, logs, scratch, options.heap)
+        runs += in_fresh_process(on_dask, logs, scratch)
+    goals = goals_of(runs)
+    print(markdown(runs, traffic, goals))
     return 0 if all(goals.values()) else 1
 
 
