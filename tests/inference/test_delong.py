@@ -96,3 +96,17 @@ def test_a_lone_positive_gives_no_interval():
     with pytest.warns(bm.UndefinedMetricWarning, match="two rows of each class"):
         found = bm.confidence_interval("auc", [0, 0, 1], [1, 3, 2])
     assert found.value == 0.5 and math.isnan(found.low)
+
+
+def test_it_agrees_with_proc():
+    """The figures are from `ci.auc` and `roc.test` of R's pROC 1.19.1, on these heavy ties."""
+    i = np.arange(200)
+    y = i * 7 % 10 < 3
+    a, b = i * 13 % 11 + 3 * y, i * 5 % 7 + y
+    one, both = bm.confidence_interval("auc", y, a), bm.compare("auc", y, a, b)
+    assert (one.low, one.value, one.high) == pytest.approx(
+        (0.663848556787744, 0.737023809523810, 0.810199062259875), rel=1e-12
+    )
+    assert (both.low, both.high, both.p_value) == pytest.approx(
+        (-0.0136978167574366, 0.2026263881860082, 0.0869425472590177), rel=1e-12
+    )
