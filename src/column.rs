@@ -373,6 +373,46 @@ mod tests {
         assert_eq!(column.read(0..3, 0, &mut [0.0; 3]), [3.5, 2.5, 1.5]);
     }
 
+    /// Each buffer ends with its last value, so that valgrind sees any read past it.
+    #[test]
+    fn reads_every_dtype_at_every_stride() {
+        fn check<T: Pod>(dtype: Dtype, values: [T; 3]) {
+            let size = size_of::<T>();
+            for stride in [size, size + 3] {
+                let mut bytes = vec![0xff; 1 + 2 * stride + size];
+                for (row, value) in values.iter().enumerate() {
+                    bytes[1 + row * stride..][..size].copy_from_slice(bytemuck::bytes_of(value));
+                }
+                let column = column_over(&bytes, dtype, 1, stride as isize);
+                assert_eq!(column.read(0..3, 0, &mut [0.0f64; 3]), [1.0, 0.0, 1.0]);
+                assert_eq!(column.read(1..3, 0, &mut [0i64; 3]), [0, 1]);
+            }
+        }
+        check(Dtype::Bool, [1u8, 0, 1]);
+        check(Dtype::I8, [1i8, 0, 1]);
+        check(Dtype::I16, [1i16, 0, 1]);
+        check(Dtype::I32, [1i32, 0, 1]);
+        check(Dtype::I64, [1i64, 0, 1]);
+        check(Dtype::U8, [1u8, 0, 1]);
+        check(Dtype::U16, [1u16, 0, 1]);
+        check(Dtype::U32, [1u32, 0, 1]);
+        check(Dtype::U64, [1u64, 0, 1]);
+        check(Dtype::F16, [f16::ONE, f16::ZERO, f16::ONE]);
+        check(Dtype::F32, [1f32, 0.0, 1.0]);
+        check(Dtype::F64, [1f64, 0.0, 1.0]);
+    }
+
+    #[test]
+    fn lends_only_memory_that_fits() {
+        let values: Vec<f64> = (0..6).map(f64::from).collect();
+        let matrix = Column::from_slice(&values, 2, Argument::Truth);
+        assert_eq!(matrix.lend::<f64>(&(1..3), 0..2).unwrap(), &values[2..]);
+        assert_eq!(matrix.lend::<f64>(&(1..3), 1..2), None);
+        assert_eq!(matrix.lend::<i64>(&(1..3), 0..2), None);
+        let unaligned = column_over(bytemuck::cast_slice(&values), Dtype::F64, 1, 8);
+        assert_eq!(unaligned.lend::<f64>(&(0..3), 0..1), None);
+    }
+
     #[test]
     fn any_nonzero_byte_is_true() {
         let column = column_over(&[0, 1, 200], Dtype::Bool, 0, 1);

@@ -194,6 +194,9 @@ pub fn first_two(column: &Column, index: usize) -> Result<Vec<i64>> {
     // A short look settles nearly every input.
     let head = column.rows().min(16);
     for rows in std::iter::once(0..head).chain(parallel::split(head..column.rows(), BLOCK)) {
+        if rows.end % (1 << 20) == head && rows.start > 0 {
+            parallel::checkpoint()?;
+        }
         column.convert(rows.clone(), index, &mut labels, Label);
         let labels = &labels[..rows.len()];
         let first = *first.get_or_insert(labels.first().copied().unwrap_or(NO_LABEL));

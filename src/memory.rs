@@ -50,6 +50,13 @@ pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
     Ok(())
 }
 
+pub fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut buffer = Vec::new();
+    reserve(&mut buffer, items.len())?;
+    buffer.extend(items);
+    Ok(buffer)
+}
+
 /// Faulting a large buffer in by 4 KiB pages costs more than filling it.
 fn advise_huge_pages<T>(buffer: &[T]) {
     #[cfg(target_os = "linux")]

@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::fault::{Fault, Result};
+use crate::memory;
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -16,18 +17,25 @@ pub fn set_threads(count: usize) {
     THREADS.store(count, Ordering::Relaxed);
 }
 
+/// At least one, even while another thread restores the default.
 pub fn threads() -> usize {
-    if THREADS.load(Ordering::Relaxed) == 0 {
-        let from_environment = ["BRISKMETRICS_NUM_THREADS", "OMP_NUM_THREADS"]
-            .iter()
-            .filter_map(|name| std::env::var(name).ok())
-            // OpenMP takes one count per nesting level.
-            .filter_map(|text| text.split(',').next()?.trim().parse().ok())
-            .find(|&count| count > 0);
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        set_threads(from_environment.unwrap_or_else(cores));
+    let mut count = THREADS.load(Ordering::Relaxed);
+    if count == 0 {
+        count = default_threads();
+        // A count that was set meanwhile stays.
+        THREADS.compare_exchange(0, count, Ordering::Relaxed, Ordering::Relaxed).ok();
     }
-    THREADS.load(Ordering::Relaxed).min(1024)
+    count.min(1024)
+}
+
+fn default_threads() -> usize {
+    ["BRISKMETRICS_NUM_THREADS", "OMP_NUM_THREADS"]
+        .iter()
+        .filter_map(|name| std::env::var(name).ok())
+        // OpenMP takes one count per nesting level.
+        .filter_map(|text| text.split(',').next()?.trim().parse().ok())
+        .find(|&count| count > 0)
+        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 struct Pool {
@@ -74,6 +82,19 @@ pub fn checkpoint() -> Result<()> {
     Ok(())
 }
 
+/// For tasks too long to wait for: only the caller hears an interrupt, so it tells the helpers.
+#[derive(Default)]
+pub struct Interrupt(AtomicBool);
+
+impl Interrupt {
+    pub fn checkpoint(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) {
+            return Err(Fault::Interrupted);
+        }
+        checkpoint().inspect_err(|_| self.0.store(true, Ordering::Relaxed))
+    }
+}
+
 /// Runs `work` on each task, and returns the results or the fault of the earliest task.
 /// Each thread has one `S` to reuse between its tasks.
 #[inline]
@@ -81,7 +102,8 @@ pub fn map<T: Send, S: Default, R: Send>(
     tasks: impl ExactSizeIterator<Item = T> + Send,
     work: impl Fn(T, &mut S) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let mut results = Vec::with_capacity(tasks.len());
+    let mut results = Vec::new();
+    memory::reserve(&mut results, tasks.len())?;
     in_order(tasks, work, |result| {
         results.push(result);
         Ok(())
@@ -101,7 +123,7 @@ pub fn in_order<T: Send, S: Default, R: Send>(
     }
     let queue = Mutex::new(Some(tasks.enumerate()));
     let next = || queue.lock().ok()?.as_mut()?.next();
-    let waiting: Vec<Mutex<Option<Result<R>>>> = (0..count).map(|_| Mutex::new(None)).collect();
+    let waiting = memory::collect((0..count).map(|_| Mutex::new(None::<Result<R>>)))?;
     let turn = Mutex::new((0, collect, Ok(())));
     // A thread that finds another collecting goes back to work. The last call takes what is left.
     let collect_ready = || {
@@ -134,8 +156,9 @@ const UNPOISONED: &str = "a panic under a lock has been raised already";
 
 /// The caller works too, so that it is not idle while the helpers wake.
 fn on_threads(at_most: usize, job: &(dyn Fn() + Sync)) {
-    let helpers = threads().min(at_most) - 1;
-    match (helpers > 0).then(|| pool(threads() - 1)).flatten() {
+    let threads = threads();
+    let helpers = threads.min(at_most) - 1;
+    match (helpers > 0).then(|| pool(threads - 1)).flatten() {
         None => job(),
         Some(pool) => pool.in_place_scope(|scope| {
             (0..helpers).for_each(|_| scope.spawn(|_| job()));
@@ -160,7 +183,9 @@ pub fn tasks(
 ) -> impl ExactSizeIterator<Item = Range<usize>> {
     let worth_a_thread = (1usize << 16).div_ceil(row_cost.max(1));
     let worth_a_table = cells.saturating_mul(16) / row_cost.max(1);
-    let count = (rows / worth_a_thread.max(worth_a_table).max(rows / 512)).max(1);
+    // An interrupt waits for the tasks that are under way.
+    let share = (rows / 512).min((1 << 24) / row_cost.max(1));
+    let count = (rows / worth_a_thread.max(worth_a_table).max(share)).max(1);
     split(0..rows, rows.div_ceil(count))
 }
 
@@ -172,6 +197,30 @@ mod tests {
     fn results_keep_task_order() {
         let squares = map(0..1000usize, |i, (): &mut ()| Ok(i * i)).unwrap();
         assert!(squares.iter().enumerate().all(|(i, &s)| s == i * i));
+    }
+
+    #[test]
+    fn a_pool_is_reused_until_it_is_too_small() {
+        for helpers in [1, 1, 3, 2] {
+            let workers = pool(helpers).unwrap();
+            assert!(workers.install(rayon_core::current_num_threads) >= helpers);
+        }
+    }
+
+    #[test]
+    fn restoring_the_default_never_shows_zero_threads() {
+        std::thread::scope(|scope| {
+            let restoring = scope.spawn(|| (0..5_000_000).for_each(|_| set_threads(0)));
+            while !restoring.is_finished() {
+                assert!(threads() > 0);
+            }
+        });
+    }
+
+    #[test]
+    fn more_tasks_than_memory_is_a_fault() {
+        let outcome = map(0..usize::MAX / 2, |_, (): &mut ()| Ok(()));
+        assert!(matches!(outcome, Err(Fault::TooLarge { .. })));
     }
 
     #[test]

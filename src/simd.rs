@@ -9,7 +9,7 @@ use fearless_simd::Level;
 
 /// Compiles an expression once per instruction set and runs the best copy. What it calls must
 /// be inlined to benefit. It captures by reference, so a loop that stores should first copy the
-/// scalars that it reads, or they are reloaded every time and nothing vectorises.
+/// scalars that it reads, as a `move` closure does, or they are reloaded and nothing vectorises.
 macro_rules! vectorized {
     ($body:expr) => {
         fearless_simd::dispatch!($crate::simd::level(), _ => $body)

@@ -159,6 +159,7 @@ impl<'py> Flattener<'py> {
             integer
         } else if let Some(code) = self.strings.code(item)? {
             if code as usize == self.names.len() {
+                memory::reserve(&mut self.names, 1)?;
                 self.names.push(item.clone());
             }
             code.into()

@@ -136,7 +136,7 @@ pub fn quantile<'py>(scored: Scored<'py>, level: f64) -> PyResult<Object<'py>> {
         let bits = |slot: &Quantile| {
             slot.keys().map_or([0; 2], |keys| keys.map(|key| input.scale.score_bits(key)))
         };
-        Ok((slots.iter().flat_map(bits).collect(), input.scale))
+        Ok((memory::collect(slots.iter().map(bits))?.into_flattened(), input.scale))
     })?;
     scores(scored.1.py(), bits, scale.type_name())
 }
@@ -172,12 +172,10 @@ pub fn kappa_cuts<'py>(
             .as_ref()
             .map(|weights| gathered::<f64>(weights, ranked.len()))
             .transpose()?;
-        let mut rated = Vec::new();
-        memory::reserve(&mut rated, ranked.len())?;
-        rated.extend(ranked.iter().map(|row| {
+        let rated = memory::collect(ranked.iter().map(|row| {
             let at = row.row as usize;
             (row.block as usize, truth[at], weights.as_ref().map_or(1.0, |weights| weights[at]))
-        }));
+        }))?;
         Ok((best_cuts(rated.iter().copied(), keys.len(), &ratings)?, keys, input.scale))
     })?;
     let sides = cuts.iter().flat_map(|&cut| [cut.min(keys.len() - 1), cut.max(1) - 1]);

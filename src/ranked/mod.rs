@@ -75,7 +75,7 @@ fn one_leaf<I: Item, S: Default, R>(
     input: &ScoredRows,
     visit: impl Fn(&Leaf<I>, &mut S) -> Result<R>,
 ) -> Result<R> {
-    let mut both_classes = vec![I::zeroed(); 2 * input.len()];
+    let mut both_classes = memory::zeroed::<I>(2 * input.len())?;
     let (negatives, positives) = both_classes.split_at_mut(input.len());
     let (mut negative, mut positive) = (0, 0);
     let mut reader = BlockReader::default();
@@ -137,6 +137,7 @@ fn leaves_by_score<I: Item, S: Default, R: Send>(
         false => (0..slots * ranges).map(|leaf| mass_of(classes(leaf))).collect(),
     };
     let mut leaves = Vec::new();
+    memory::reserve(&mut leaves, masses.len())?;
     for (slot, masses) in masses.chunks(ranges).enumerate() {
         let first = leaves.len();
         let (mut positive, mut negative) = (Sum::default(), Sum::default());

@@ -35,12 +35,10 @@ impl<T: Pod> Span<T> {
     fn new(rows: usize, streams: usize) -> Result<Self> {
         // Not a power of two, or the streams would all compete for the same cache sets.
         let page_len = (rows / streams / 8).clamp(8, 4096 / size_of::<T>()) / 16 * 16 + 8;
-        Ok(Span {
-            items: memory::zeroed(rows + streams * page_len)?,
-            page_len,
-            owners: Vec::with_capacity(rows / page_len + streams),
-            cursors: vec![Cursor::default(); streams],
-        })
+        let mut owners = Vec::new();
+        memory::reserve(&mut owners, rows / page_len + streams)?;
+        let cursors = memory::collect((0..streams).map(|_| Cursor::default()))?;
+        Ok(Span { items: memory::zeroed(rows + streams * page_len)?, page_len, owners, cursors })
     }
 
     fn push(&mut self, streams: &[u32], items: &[T]) {
@@ -86,13 +84,17 @@ impl<T: Pod + Send + Sync> Pages<T> {
         fill: impl Fn(Range<usize>, &mut S, &mut Block<u32>, &mut Block<T>) -> Result<()> + Sync,
     ) -> Result<Self> {
         let threads = parallel::threads().min(rows / (1 << 14)).max(1);
-        // Short enough for 32-bit cursors, and to answer an interrupt soon.
+        // Short enough for 32-bit cursors.
         let spans = rows.div_ceil(1 << 25).next_multiple_of(threads);
+        let interrupt = parallel::Interrupt::default();
         let spans =
             parallel::map(parallel::split(0..rows, rows.div_ceil(spans)), |rows, state| {
                 let mut span = Span::new(rows.len(), streams)?;
                 let (mut streams, mut items) = ([0; BLOCK], [T::zeroed(); BLOCK]);
                 for block in parallel::split(rows, BLOCK) {
+                    if block.start % (1 << 18) < BLOCK {
+                        interrupt.checkpoint()?;
+                    }
                     fill(block.clone(), state, &mut streams, &mut items)?;
                     span.push(&streams[..block.len()], &items);
                 }

@@ -56,7 +56,7 @@ impl Rows<'_> {
     ) -> Result<RowBlock<'b>> {
         let weights = self.weights.as_ref().map(|column| {
             let weights = column.read(rows.clone(), 0, &mut buffers.weights);
-            Domain::FINITE.check(column, rows.start, 0, weights).map(|()| weights)
+            Domain::WEIGHT.check(column, rows.start, 0, weights).map(|()| weights)
         });
         let slots = self.slots.as_ref().map(|(column, count)| {
             let slots = Window::from_zero(*count).read(column, rows.clone(), &mut buffers.slots);
@@ -77,6 +77,8 @@ pub struct Domain {
 
 impl Domain {
     pub const FINITE: Domain = Domain::at_least(f64::MIN);
+    /// Leaves room for sums over rows, and for products with their terms.
+    const WEIGHT: Domain = Domain { high: 1e250, ..Domain::at_least(-1e250) };
     pub const NON_NEGATIVE: Domain = Domain::at_least(0.0);
     pub const POSITIVE: Domain = Domain::above(0.0);
     pub const PROBABILITY: Domain = Domain { high: 1.0, ..Domain::NON_NEGATIVE };
@@ -92,8 +94,8 @@ impl Domain {
 
     #[inline(always)]
     pub fn holds(self, value: f64) -> bool {
-        if self == Domain::FINITE {
-            return value.abs() <= f64::MAX;
+        if self.low == -self.high && !self.without_zero {
+            return value.abs() <= self.high;
         }
         (value >= self.low) & (value <= self.high) & !(self.without_zero & (value == 0.0))
     }

@@ -125,10 +125,9 @@ pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve>
     })?;
     let (len, scale) = (tracer.at + 1, input.scale);
     vectorized!({
-        let scale = scale;
-        columns[..len]
-            .iter_mut()
-            .for_each(|key| *key = f64::from_bits(scale.score_bits(key.to_bits() as i64) as u64));
+        columns[..len].iter_mut().for_each(move |key| {
+            *key = f64::from_bits(scale.score_bits(key.to_bits() as i64) as u64)
+        });
     });
     if len > stride / 4 {
         return Ok(Curve { columns, stride, len });

@@ -37,26 +37,31 @@ impl Best {
 
 impl Sweep for Best {
     fn visit(&mut self, ties: &Ties) -> Result<()> {
-        // Merits are products of counts rather than rates, so that equal ones stay equal.
-        let scale = unit_scale(ties.total.positive + ties.total.negative);
-        let (positives, negatives) = (ties.total.positive * scale, ties.total.negative * scale);
+        // Merits are products of counts rather than rates, so that equal ones stay equal. In a
+        // product of the two classes each has its own scale; in a sum they must share one.
+        let (own, shared) =
+            (ties.total.unit_scales(), unit_scale(ties.total.positive + ties.total.negative));
         let mut merits = [f64::NEG_INFINITY; BLOCK];
         macro_rules! rate {
-            (|$tp:ident, $fp:ident, $p:pat_param, $n:pat_param| $merit:expr) => {
+            ($scales:expr, |$tp:ident, $fp:ident, $p:pat_param, $n:pat_param| $merit:expr) => {
                 vectorized!({
-                    let (scale, $p, $n) = (scale, positives, negatives);
+                    let (per_positive, per_negative) = $scales;
+                    let $p = ties.total.positive * per_positive;
+                    let $n = ties.total.negative * per_negative;
                     for ((merit, tp), fp) in merits.iter_mut().zip(ties.tp).zip(ties.fp) {
-                        let ($tp, $fp) = (tp * scale, fp * scale);
+                        let ($tp, $fp) = (tp * per_positive, fp * per_negative);
                         *merit = $merit;
                     }
                 })
             };
         }
         match self.criterion {
-            Criterion::TopLeft => rate!(|tp, fp, p, n| -(fp * p).powi(2) - ((p - tp) * n).powi(2)),
-            Criterion::Youden => rate!(|tp, fp, p, n| tp * n - fp * p),
-            Criterion::F1 => rate!(|tp, fp, p, _| tp / (tp + fp + p)),
-            Criterion::Matthews => rate!(|tp, fp, p, n| {
+            Criterion::TopLeft => {
+                rate!(own, |tp, fp, p, n| -(fp * p).powi(2) - ((p - tp) * n).powi(2))
+            }
+            Criterion::Youden => rate!(own, |tp, fp, p, n| tp * n - fp * p),
+            Criterion::F1 => rate!((shared, shared), |tp, fp, p, _| tp / (tp + fp + p)),
+            Criterion::Matthews => rate!((shared, shared), |tp, fp, p, n| {
                 let (covariance, spread) = (tp * n - fp * p, (tp + fp) * ((p - tp) + (n - fp)));
                 if spread > 0.0 { covariance * covariance.abs() / spread } else { 0.0 }
             }),

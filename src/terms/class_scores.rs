@@ -133,10 +133,9 @@ impl Terms for ClassScores<'_> {
         }
         if let ClassTerm::LogLoss { epsilon } = self.term {
             vectorized!({
-                let epsilon = epsilon;
                 values[..rows.len()]
                     .iter_mut()
-                    .for_each(|p| *p = pointwise::log_loss(true, *p, epsilon));
+                    .for_each(move |p| *p = pointwise::log_loss(true, *p, epsilon));
             });
         }
         Ok(())

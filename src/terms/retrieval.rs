@@ -57,14 +57,14 @@ impl ListTerm {
     }
 
     #[inline(always)]
-    fn of_query(self, query: &Query, discounts: &mut Discounts) -> f64 {
+    fn of_query(self, query: &Query, discounts: &mut Discounts) -> Result<f64> {
         let Query { hits, k, .. } = *query;
-        let Some(&first) = hits.first() else { return 0.0 };
+        let Some(&first) = hits.first() else { return Ok(0.0) };
         let (found, relevant, ranked) =
             (hits.len() as f64, query.relevant as f64, query.ranked as f64);
         let precisions =
             || (1u32..).zip(hits).map(|(n, &at)| f64::from(n) / f64::from(at + 1)).sum::<f64>();
-        match self {
+        Ok(match self {
             ListTerm::Precision => found / k,
             ListTerm::Recall => found / relevant,
             ListTerm::AveragePrecisionOverMin => precisions() / relevant.min(k),
@@ -72,7 +72,9 @@ impl ListTerm {
             ListTerm::AveragePrecisionOverHits => precisions() / found,
             ListTerm::Ndcg => {
                 let best = relevant.min(k) as usize;
-                discounts.reach(best.max(query.ranked));
+                if discounts.0.len() < best.max(query.ranked) {
+                    discounts.reach(best.max(query.ranked))?;
+                }
                 hits.iter().map(|&at| discounts.0[at as usize].0).sum::<f64>()
                     / discounts.0[best - 1].1
             }
@@ -88,7 +90,7 @@ impl ListTerm {
                 // Past the end of the list the precision no longer changes.
                 (sum + (k - ranked) * found / ranked) / k
             }
-        }
+        })
     }
 }
 
@@ -97,11 +99,15 @@ impl ListTerm {
 struct Discounts(Vec<(f64, f64)>);
 
 impl Discounts {
-    fn reach(&mut self, places: usize) {
+    #[cold]
+    fn reach(&mut self, places: usize) -> Result<()> {
+        let missing = places - self.0.len();
+        memory::reserve(&mut self.0, missing)?;
         for place in self.0.len()..places {
             let before = self.0.last().map_or(0.0, |entry| entry.1);
             self.0.push((discount(place), before + discount(place)));
         }
+        Ok(())
     }
 }
 
@@ -234,7 +240,7 @@ impl Terms for Retrieval<'_> {
                     };
                     // The floor matters only if another thread changed the list meanwhile.
                     let query = Query { hits: &hits[..count], relevant: relevant.max(count), ranked: list.len(), k: self.k };
-                    out[0][row - rows.start] = self.term.of_query(&query, &mut buffers.discounts);
+                    out[0][row - rows.start] = self.term.of_query(&query, &mut buffers.discounts)?;
                     out[1][row - rows.start] = f64::from(!wanted.is_empty());
                 }
                 Ok(())
