@@ -40,7 +40,8 @@ def check_real(name: str, value: Any, low: float, high: float, ends: str = "[]")
     if is_real:
         above = value >= low if ends[0] == "[" else value > low
         below = value <= high if ends[1] == "]" else value < high
-        if above and below:
+        # An int can lie below infinity and still be too large for a float.
+        if above and below and (type(value) is not int or value.bit_length() < 1024):
             return float(value)
     raise bad_option(name, f"a float in the range {ends[0]}{low}, {high}{ends[1]}", value)
 

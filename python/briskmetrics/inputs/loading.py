@@ -124,6 +124,17 @@ def _kind_of(value: Any) -> str:
     return f"list of {len(value)}" if hasattr(value, "__len__") else type(value).__name__
 
 
+def as_floats(values: Any, name: str) -> Array:
+    """Numbers of any Python type as float64."""
+    try:
+        return np.array(values, np.float64)
+    except OverflowError:
+        row = next(row for row, value in enumerate(values) if abs(value) >= 2**1023)
+        raise InputError(
+            f"Input {name} contains a value too large for float64", name, row
+        ) from None
+
+
 def _from_objects(values: list[Any], name: str) -> Any:
     """The slow way, for unusual items and to find out what is wrong with a list."""
     first = _kind_of(values[0])
@@ -139,7 +150,7 @@ def _from_objects(values: list[Any], name: str) -> Any:
                 problem = _RAGGED.format(name)
             raise InputError(problem, name, row)
     if first == "number" and not all(isinstance(value, int) for value in values):
-        return np.array(values, np.float64)
+        return as_floats(values, name)
     if first not in ("number", "bytes", "date"):
         raise InputError(f"Input {name} contains a {first}, which is of unknown type,", name, 0)
     codes: dict[Any, int] = {}

@@ -10,9 +10,12 @@ from .. import _core
 from .._errors import InputError, too_large
 from .._types import Names
 from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, value_at
-from .loading import load
+from .loading import as_floats, load
 
 _ndarray = np.ndarray
+# Below this total, weighted terms lose digits. The kernels refuse a weight above its inverse.
+LEAST_WEIGHT = 1e-250
+_RESCALE = "Multiply all weights by one factor that brings them nearer to 1"
 
 
 def numbers(data: Any, name: str) -> Numbers:
@@ -29,7 +32,7 @@ def matrix_or_vector(data: Any, name: str) -> Numbers:
         raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
     if type(values) is Coded and all(isinstance(name, Real) for name in values.names):
         values = np.asarray(values)
-        values = values.astype(np.float64) if values.dtype == object else values
+        values = as_floats(values, name) if values.dtype == object else values
     if type(values) is Coded or values.dtype not in NUMERIC_DTYPES:
         first = np.asarray(values).flat[0]
         raise InputError(
@@ -68,8 +71,10 @@ def sample_weights(data: Any) -> Numbers:
     return weights
 
 
-def weightless(weights: Numbers) -> ValueError:
-    """The error for weights whose total is zero."""
+def weightless(weights: Numbers, total: float = 0.0) -> ValueError:
+    """The error for weights whose total is zero, or below `LEAST_WEIGHT`."""
+    if total:
+        return ValueError(f"The total of sample_weight, {total:.3g}, is too small. {_RESCALE}.")
     if np.asarray(weights).any():
         return ValueError("The values of sample_weight sum to zero, so no mean is defined.")
     return ValueError(
@@ -121,6 +126,8 @@ def explain(
     if argument == 0 and rule and not math.isfinite(value_at(other, row, column)):
         # In one row, a value that is no number at all is the plainer fault.
         argument = int(math.isfinite(value_at(truth, row, column)))
+    if argument == 2:
+        rule = f"The weight {{1:.3g}} is too large. {_RESCALE}".format
     name = (*names, "sample_weight")[argument]
     return bad_value((truth, other, weights)[argument], name, row, column, rule)
 

@@ -25,6 +25,14 @@ def remainder(whole: Value, part: Value) -> Value:
     return choose(abs(rest) > 1e-15 * abs(whole), rest, 0.0)
 
 
+def near_one(total: Value, *parts: Value) -> tuple[Value, ...]:
+    """Weights scaled exactly, by about 1 / `total`, lest their products overflow or vanish."""
+    if isinstance(total, float) and 1e-50 < total < 1e50:
+        return parts
+    scale = np.ldexp(1.0, -np.frexp(total)[1].clip(-1000, 1000))
+    return tuple(part * scale for part in parts)
+
+
 def choose(condition: Value, if_true: Value, if_false: Value) -> Value:
     if isinstance(condition, np.ndarray):
         return np.where(condition, if_true, if_false)

@@ -20,7 +20,7 @@ from ..summaries.counts import (
 )
 from ..summaries.requests import summarise
 from ..summaries.terms import Terms, read_pointwise
-from ._arithmetic import against, anywhere, plain, ratio, root
+from ._arithmetic import against, anywhere, near_one, plain, ratio, root
 from .confusion import PAIRS, others_as_one, pairs_among, warn_of_single_label
 from .precision_recall import PER_LABEL
 
@@ -116,8 +116,10 @@ def matthews_corrcoef(
     """
     counts = _single_label(summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight))
     warn_of_single_label(counts)
-    hits, actual, predicted = counts.table[:3]
-    not_actual, not_predicted = counts.sum(ACTUAL) - actual, counts.sum(PREDICTED) - predicted
+    total = counts.sum(ACTUAL)
+    table, total, all_predicted = near_one(total, counts.table, total, counts.sum(PREDICTED))
+    hits, actual, predicted = table[:3]
+    not_actual, not_predicted = total - actual, all_predicted - predicted
     # Summed class by class as tp tn - fp fn, which cancels less than the textbook form.
     wrong = predicted - hits
     covariance = np.add.reduce(hits * (not_actual - wrong) - wrong * (actual - hits))
@@ -169,8 +171,7 @@ def cohen_kappa_score(
     counts = pairs_among(counts, labels, "At least one label in `labels` must be present in `y1`")
     if counts.pairs is None:
         total, (_, first, second) = counts.weight, counts.table[:3]
-        observed = total - counts.sum(HITS)
-        expected = np.add.reduce(first * (counts.sum(PREDICTED) - second))
+        observed, chance = total - counts.sum(HITS), counts.sum(PREDICTED) - second
     else:
         pairs, present = counts.pairs, counts.present() if labels is None else None
         places = (
@@ -180,7 +181,9 @@ def cohen_kappa_score(
         costs = costs != 0 if weights is None else costs if weights == "linear" else costs * costs
         first, second = pairs.sum(axis=1, dtype=np.float64), pairs.sum(axis=0, dtype=np.float64)
         total, observed = first.sum(axis=0), (costs * pairs).sum(axis=(0, 1))
-        expected = (first * (costs * second).sum(axis=1)).sum(axis=0)
+        chance = (costs * second).sum(axis=1)
+    total, first = near_one(total, total, first)
+    expected = np.add.reduce(first * chance)
     if anywhere(expected == 0):
         outcome = (
             f"`cohen_kappa_score` is undefined and set to {replace_undefined_by}, the value of "

@@ -22,7 +22,7 @@ from ..summaries.counts import (
     row_counts,
 )
 from ..summaries.requests import StandIn, summarise
-from ._arithmetic import anywhere, as_integers, choose, plain, ratio, remainder
+from ._arithmetic import anywhere, as_integers, choose, near_one, plain, ratio, remainder
 from .precision_recall import PER_LABEL, as_counted, binary_totals, by_row, chosen
 
 PAIRS = Counting(pairs=True)
@@ -239,6 +239,8 @@ def class_likelihood_ratios(
             "labels=[negative, positive]."
         )
     (tn, negatives, *_), (tp, positives, *_) = counts.of_label(0), counts.of_label(1)
+    tn, negatives = near_one(negatives, tn, negatives)
+    tp, positives = near_one(positives, tp, positives)
     fp = negatives - tn
     advice = "set to `np.nan`. Use the `replace_undefined_by` param to control this behavior."
     if anywhere(positives * fp * tn == 0):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from .._types import Slots
-from ..inputs.numbers import sample_weights, weightless
+from ..inputs.numbers import LEAST_WEIGHT, sample_weights, weightless
 
 S = TypeVar("S")
 
@@ -48,6 +48,6 @@ def summarise(
         return reader(truth, other, None, None, options)
     weights = sample_weights(sample_weight)
     summary: Any = reader(truth, other, weights, None, options)
-    if summary.weight == 0:
-        raise weightless(weights)
+    if -LEAST_WEIGHT < (total := summary.weight) < LEAST_WEIGHT:
+        raise weightless(weights, total)
     return summary
