@@ -50,8 +50,8 @@ impl Design {
         require(fields > 0)?;
         let mut table = memory::table(&[self.replicates.len(), fields])?;
         let size = (1usize << 16).div_ceil(self.units().max(1));
-        let tasks =
-            parallel::split(self.replicates.clone(), size).zip(table.chunks_mut(size * fields));
+        let tasks = parallel::split(self.replicates.clone(), size)
+            .zip(table.chunks_mut(size.saturating_mul(fields)));
         parallel::map(tasks, |(replicates, table), (counts, state): &mut (Vec<u8>, S)| {
             let mut rows = replicates.zip(table.chunks_mut(fields));
             rows.try_for_each(|(replicate, row)| fill(self.draw(replicate, counts)?, state, row))

@@ -1,0 +1,147 @@
+"""A valid call of each entry point of the extension, and ways to spoil one."""
+
+import contextlib
+import math
+import random
+import types
+
+import numpy as np
+
+from briskmetrics import _core
+
+TERMS = ["squared", "absolute", "log_loss", "truth", "hinge", "probability"]
+LIST_TERMS = ["precision", "ndcg", "average_precision_hits", "textbook_average_precision"]
+SIZES = [0, 1, 2, 3, 513, 2000, 2**30 + 1, 2**31, 2**32 - 1, 2**32, 2**62, 2**64 - 1, 2**64, -1]
+REALS = [0.0, -1.0, 0.5, 5e-324, 1e308, -1e308, 2.0**32, math.nan, math.inf, -math.inf]
+DTYPES = ["?", "i1", "u1", "i2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">f8", "c16", "U2", "O"]
+
+
+def _terms(terms, *arguments):
+    return _core.Terms(terms).sums(*arguments)
+
+
+def _design(method):
+    return lambda design, *arguments: getattr(_core.Design(*design), method)(*arguments)
+
+
+def entry(name):
+    if name.startswith("Design."):
+        return _design(name.removeprefix("Design."))
+    return _terms if name == "Terms.sums" else getattr(_core, name)
+
+
+def valid_calls(rows, seed=0):
+    rng, pick = np.random.default_rng(seed), random.Random(seed).choice
+    labels, codes, scores = np.arange(rows) % 2, rng.integers(0, 3, rows), rng.random(rows)
+    cells, matrix = rng.integers(0, 2, (rows, 3)), rng.dirichlet([1, 1, 1], rows)
+    weights, slots = pick([None, scores + 1]), pick([None, (codes, 3), (codes, 600)])
+    lists = pick([(cells, None), (np.tile([0, 2], rows), 2 * np.arange(rows + 1))])
+    pooled = ((labels, (1, pick([0, None]))), scores, weights, None)
+    scored, options = (*pooled[:3], slots), (pick([True, False]), False, pick([None, 0.5]))
+    # With many slots, a kernel may ask for the number of labels.
+    design, size = ([rows - 1, 1], 7, 0, 3), 3 if slots and slots[1] > 3 else pick([None, 3])
+    terms = [(pick(TERMS), 0.5, pick(["sum", "max", "spread"]))]
+    class_term = (pick(["log_loss", "brier", "hinge", "top_k", "nothing"]), 1e-3)
+    positions = pick([None, [[1.0, 1.0, 1e6, 1e6]] * (slots[1] if slots else 1)])
+    per_row = pick([True, False])
+    return {
+        "Terms.sums": (terms, labels, scores, pick([None, (1, 0)]), weights, slots, per_row),
+        "Design.counts": (design,),
+        "Design.sums": (design, matrix.T.copy()),
+        "Design.cells": (design, cells[:, :2].astype("u4").ravel(), weights, 2),
+        "Design.areas": (design, pooled, np.arange(rows), options),
+        "areas": (scored, options, positions),
+        "best_threshold": (pooled, pick(["top_left", "youden", "f1", "mcc"])),
+        "check_values": (matrix, pick(["finite", "probability"])),
+        "class_counts": (codes, labels, size, weights, slots),
+        "class_score_sums": (class_term, codes, matrix, (0, [0, 1, 2]), weights, slots),
+        "confusion": (codes, labels, size, weights, slots),
+        "curve": (pooled, pick(["all", "turns", "rises"]), per_row),
+        "factorize_numbers": (pick([codes, scores]),),
+        "factorize_records": (codes.astype("U2"),),
+        "factorize_strings": (["a", "é" * 20, ""],),
+        "first_two_labels": (labels,),
+        "flatten_lists": ([pick([[1, 2], ["a"]]), (), []] * 30, per_row),
+        "gain_sums": ((2.0, per_row, pick([True, False])), cells, matrix, weights, slots),
+        "kappa_cuts": ((None, scores, weights, None), codes, [0.0, 1.0, 2.0]),
+        "label_ranking_sums": (pick(["coverage", "loss"]), lists, matrix, weights, slots),
+        "label_totals": (codes, size, weights, slots),
+        "list_sums": ((pick(LIST_TERMS), 2.0), lists, lists, weights, slots, per_row),
+        "multilabel_counts": (lists, lists, 3, weights, slots),
+        "multilabel_row_counts": (lists, lists, 3),
+        "numbers_from_list": ([pick([1, 0.5, True])] * 3,),
+        "placements": (scored,),
+        "quantile": ((None, scores, weights, slots), 0.5),
+        "trapezoid": (scores, scores),
+    }
+
+
+def spoiled_array(array, draw):
+    def with_one(values, choices):
+        values.flat[draw.choice([0, -1, draw.randrange(values.size)])] = draw.choice(choices)
+        return values
+
+    def unaligned():
+        records = np.zeros(array.shape, [("pad", "u1"), ("value", array.dtype)])
+        records["value"] = array
+        return records["value"]
+
+    half = len(array) // 2
+    return draw.choice([
+        lambda: array[:0], lambda: array[:1], lambda: array[1:], lambda: array[::-1],
+        lambda: np.concatenate([array, array]), lambda: array.T, lambda: array[..., None],
+        lambda: array[..., None][..., :0].reshape(len(array), 0), lambda: array.ravel()[0, ...],
+        lambda: np.stack([array.ravel()[: len(array)]] * 2, axis=1), lambda: np.zeros_like(array),
+        lambda: np.broadcast_to(array[:1], array.shape), lambda: np.asfortranarray(array),
+        lambda: array.astype(draw.choice(DTYPES)), lambda: -array.astype("f8"), unaligned,
+        lambda: with_one(array.astype("f8"), REALS), lambda: with_one(array.astype("f8"), REALS),
+        lambda: with_one(array.astype("i8"), [-1, 3, 600, 2**31, 2**32, 2**63 - 1, -(2**63)]),
+        lambda: np.full(array.shape, draw.choice(REALS)),
+        lambda: types.SimpleNamespace(chunks=(array[:half], array[:0], array[half:].astype("f4"))),
+        lambda: types.SimpleNamespace(chunks=draw.choice([(), (array, array[..., None]), (1,)])),
+    ])()  # fmt: skip
+
+
+def spoiled(value, draw):
+    """`value` with one of its parts, at any depth, made wrong."""
+    if isinstance(value, tuple | list) and value and draw.random() < 0.93:
+        parts, at = list(value), draw.randrange(len(value))
+        parts[at] = spoiled(parts[at], draw)
+        return type(value)(parts)
+    if isinstance(value, np.ndarray) and value.size and value.ndim:
+        with contextlib.suppress(ValueError, TypeError, OverflowError):  # It does not convert.
+            return spoiled_array(value, draw)
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return draw.choice(SIZES if isinstance(value, int) else REALS)
+    if isinstance(value, list):
+        return draw.choice([[], value[:1], value * 2])
+    return draw.choice([None, "", "\ud800", 0, 2**31, np.zeros(3), (np.zeros(3, int), 0)])
+
+
+def emptied(value):
+    """`value` without rows in any of its arrays."""
+    if isinstance(value, tuple):
+        return tuple(map(emptied, value))
+    return value[:0] if isinstance(value, np.ndarray) else value
+
+
+def fuzz(name, rounds):
+    """Prints the calls that end in anything but a result or an ordinary exception."""
+    function = entry(name)
+    for seed in range(rounds):
+        draw = random.Random(seed)
+        if seed % 20 == 0:
+            valid = valid_calls([2, 40, 700, 9000][seed // 20 % 4], seed)[name]
+            function(*valid)
+        arguments = emptied(valid) if seed % 20 == 1 else valid
+        for _ in range(draw.choice([1, 1, 2, 3]) - (seed % 20 == 1)):
+            at = draw.randrange(len(arguments))
+            arguments = (*arguments[:at], spoiled(arguments[at], draw), *arguments[at + 1 :])
+        try:
+            function(*arguments)
+        except (_core.Fault, ValueError, TypeError, OverflowError, AttributeError):
+            pass
+        except BaseException as error:
+            print(name, seed, repr(error))
