@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import NDArray
@@ -7,8 +8,8 @@ __all__ = [
     "check_values", "class_counts", "class_score_sums", "confusion", "curve", "factorize_numbers",
     "factorize_records", "factorize_strings", "first_two_labels", "flatten_lists", "gain_sums",
     "get_num_threads", "kappa_cuts", "label_ranking_sums", "label_totals", "list_sums",
-    "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "placements", "quantile",
-    "set_num_threads", "simd_level", "trapezoid",
+    "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "on_too_large", "placements",
+    "quantile", "set_num_threads", "simd_level", "trapezoid",
 ]  # fmt: skip
 
 _Array: TypeAlias = NDArray[Any]
@@ -49,6 +50,7 @@ class Design:
     def cells(self, places: _Array, weights: _Column | None, count: int) -> _Array: ...
     def areas(self, scored: _Scored, units: _Column, options: _AreaOptions) -> _Array: ...
 
+def on_too_large(error: Callable[[int], Exception]) -> None: ...
 def set_num_threads(count: int) -> None: ...
 def get_num_threads() -> int: ...
 def simd_level() -> str: ...

@@ -51,6 +51,9 @@ def too_large(size: int, what: str = "This request") -> TooLargeError:
     )
 
 
+_core.on_too_large(too_large)
+
+
 def check_table_size(*shape: int) -> None:
     size = 8 * functools.reduce(int.__mul__, shape)
     if size > _core.MAX_TABLE_BYTES:

@@ -2,8 +2,11 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 
-use pyo3::exceptions::{PyException, PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyException, PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 use crate::fault;
@@ -26,6 +29,20 @@ pub fn interrupted() -> bool {
     Python::try_attach(handle) == Some(true)
 }
 
+static TOO_LARGE: OnceLock<Py<PyAny>> = OnceLock::new();
+
+/// Registers what makes an error from a number of bytes. Any kernel may run out of memory, so
+/// this is not left to each caller.
+#[pyfunction]
+pub fn on_too_large(error: Py<PyAny>) {
+    TOO_LARGE.get_or_init(|| error);
+}
+
+fn too_large(bytes: usize) -> PyErr {
+    let Some(error) = TOO_LARGE.get() else { return PyMemoryError::new_err(()) };
+    Python::attach(|py| error.bind(py).call1((bytes,)).map_or_else(|e| e, PyErr::from_value))
+}
+
 impl From<fault::Fault> for PyErr {
     fn from(fault: fault::Fault) -> PyErr {
         match fault {
@@ -36,7 +53,7 @@ impl From<fault::Fault> for PyErr {
             fault::Fault::Inconsistent => PyValueError::new_err(
                 "The inputs do not fit together, or changed while they were being read.",
             ),
-            fault::Fault::TooLarge { bytes } => Fault::new_err(("too_large", 0, bytes, 0)),
+            fault::Fault::TooLarge { bytes } => too_large(bytes),
             fault::Fault::Interrupted => {
                 RAISED.take().unwrap_or_else(|| PyKeyboardInterrupt::new_err(()))
             }

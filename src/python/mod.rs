@@ -32,6 +32,7 @@ mod _core {
     use super::*;
     #[pymodule_export]
     use super::{
+        calls::on_too_large,
         counts::{
             class_counts, confusion, first_two_labels, label_totals, multilabel_counts,
             multilabel_row_counts,

@@ -18,7 +18,8 @@ def test_every_entry_point_is_fuzzed():
             names |= {f"{name}.{method}" for method in vars(member) if method[0] != "_"}
         elif callable(member):
             names.add(name)
-    assert names - set(valid_calls(2)) == {"get_num_threads", "set_num_threads", "simd_level"}
+    settings = {"get_num_threads", "set_num_threads", "simd_level", "on_too_large"}
+    assert names - set(valid_calls(2)) == settings
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps its memory through /proc")

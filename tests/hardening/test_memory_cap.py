@@ -101,10 +101,11 @@ def test_memory_runs_out_at_any_point():
             "calibration_curve(labels, scores, strategy='quantile')",
             "roc_auc_score(rows % 3, np.full((len(rows), 3), 1 / 3), multi_class='ovo')",
             "confidence_interval('auc', labels, scores)",
+            "confidence_interval('ap', labels, scores, n_resamples=4)",
         ]
-        bm.confidence_interval("auc", labels, scores)
         for call in calls:
             code, spare = compile("bm." + call, "call", "eval"), 1 << 20
+            eval(code)  # Imports are not what is tested.
             while spare:
                 cap_memory(spare)
                 try:

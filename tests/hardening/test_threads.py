@@ -175,8 +175,8 @@ def test_another_thread_writes_to_the_input_of_a_metric():
                 case.run(columns, weights if target is weights else None)
             except ValueError:
                 print("noticed")
-            except (IndexError, RuntimeError):
-                pass  # NumPy's own, while an error is worded. `run` looks out for a panic.
+            except Exception:
+                pass  # NumPy may trip too, while an error is worded. `run` looks out for a panic.
     """
     assert "noticed" in run(_SCRIBBLING + program)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import InputError, too_large
+from .._errors import InputError
 from .._options import bad_option
 from .forms import NUMERIC_DTYPES, Chunked, Coded, Numbers, Ragged, bounds_of, ragged_from
 from .labels import factorize, first_fraction
@@ -53,10 +53,7 @@ def _coded(items: Any, name: str) -> Coded:
 
 
 def _from_rows(rows: list[Any], name: str, ordered: bool) -> Ragged:
-    try:
-        flat = _core.flatten_lists(rows, ordered)
-    except _core.Fault as fault:
-        raise too_large(fault.args[2]) from None
+    flat = _core.flatten_lists(rows, ordered)
     if flat is not None:
         ids, bounds, names = flat
         return Ragged(Coded(ids, names) if names else ids, bounds)

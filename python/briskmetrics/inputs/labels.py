@@ -161,10 +161,7 @@ def distinct(labels: Labels, name: str) -> list[Any]:
             return typed(_core.label_totals(labels, None, None, None)[0], labels.dtype)
         except _core.Fault:
             return sorted(coded(labels, name).names)
-    try:
-        used = _core.label_totals(labels.codes, len(labels.names), None, None)[0]
-    except _core.Fault as fault:
-        raise explain(fault, (name, name), labels.codes, None, None) from None
+    used = _core.label_totals(labels.codes, len(labels.names), None, None)[0]
     return in_order([labels.names[code] for code in used])
 
 

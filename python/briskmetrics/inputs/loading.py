@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import InputError, too_large
+from .._errors import InputError
 from .._options import bad_option
 from .._types import Array
 from .forms import NUMERIC_DTYPES, Chunked, Coded, Ragged, refuse_missing
@@ -44,16 +44,13 @@ def unwrap(data: Any, name: str) -> Any:
 
 def load(data: Any, name: str) -> Any:
     """Strings come back `Coded`, unless they have more than one column."""
-    try:
-        data = unwrap(data, name)
-        if type(data) is list:
-            return _from_list(data, name)
-        if type(data) is np.ndarray:
-            return _from_array(data, name)
-        if type(data) is Ragged and data.width is None:
-            return _as_matrix(data, name)
-    except _core.Fault as fault:
-        raise too_large(fault.args[2]) from None
+    data = unwrap(data, name)
+    if type(data) is list:
+        return _from_list(data, name)
+    if type(data) is np.ndarray:
+        return _from_array(data, name)
+    if type(data) is Ragged and data.width is None:
+        return _as_matrix(data, name)
     return data
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import InputError, too_large
+from .._errors import InputError
 from .._types import Names
 from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, value_at
 from .loading import as_floats, load
@@ -120,9 +120,7 @@ def explain(
     fault: _core.Fault, names: Names, truth: Any, other: Any, weights: Any, rule: Any = None
 ) -> ValueError:
     """The error for a kernel's fault."""
-    kind, argument, row, column = fault.args
-    if kind == "too_large":
-        return too_large(row)
+    _, argument, row, column = fault.args
     if argument == 0 and rule and not math.isfinite(value_at(other, row, column)):
         # In one row, a value that is no number at all is the plainer fault.
         argument = int(math.isfinite(value_at(truth, row, column)))

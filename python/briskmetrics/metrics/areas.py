@@ -15,7 +15,7 @@ from .._options import check_choice, check_flag, check_label, check_real
 from .._types import Array, ArrayLike, Slots, Value
 from ..inputs.forms import NUMERIC_DTYPES, Ragged
 from ..inputs.labels import GREATER, distinct, positions, target_type, targets, unsupported
-from ..inputs.numbers import check_values, explain, not_a_vector, numbers
+from ..inputs.numbers import check_values, not_a_vector, numbers
 from ..summaries.class_scores import check_declared, distance_from_one
 from ..summaries.counts import label_totals
 from ..summaries.ranked import (
@@ -35,7 +35,7 @@ from ..summaries.ranked import (
     read_ranked,
 )
 from ..summaries.requests import summarise
-from ..summaries.terms import SCORED, clipping
+from ..summaries.terms import clipping
 from ._arithmetic import anywhere, choose, plain, ratio, weighted_mean
 from .decisions import needs_class_columns, ordered_labels
 
@@ -231,11 +231,7 @@ def _one_vs_one(rows: Rows, places: Array, width: int, weighted: bool) -> Any:
     total = weight = 0.0 * sizes[0]
     for own in everyone:
         # A row of another class is placed against the rows of this one.
-        scores = rows.other[:, own]
-        try:
-            placed = _core.placements(((places, (own, None)), scores, None, rows.slots))
-        except _core.Fault as fault:
-            raise explain(fault, SCORED, places, scores, None) from None
+        placed = _core.placements(((places, (own, None)), rows.other[:, own], None, rows.slots))
         wins = label_totals(places, placed, rows.slots).over(everyone).table[0]
         pairs = 2 * sizes[own] * sizes
         pairs[own] = 0

@@ -8,7 +8,7 @@ from .. import _core
 from .._options import check_choice, check_integer
 from .._types import Array, ArrayLike
 from ..inputs.labels import GREATER, implied_positive, label_vector, scan_binary, shown
-from ..inputs.numbers import check_rows, check_values, explain, sample_weights, vector, weightless
+from ..inputs.numbers import check_rows, check_values, sample_weights, vector, weightless
 from ..summaries.class_scores import ClassSums, Scoring, binned, read_class_scores
 from ..summaries.requests import summarise
 from ..summaries.sums import SUM
@@ -100,10 +100,7 @@ def _quantile_edges(scores: Any, weights: Any, step: float, bins: int) -> Array:
 
     They are rounded as `np.percentile` rounds them, which decides the bin of a row on an edge.
     """
-    try:
-        values, _, above = _core.curve((None, scores, weights, None), "all", False)
-    except _core.Fault as fault:
-        raise explain(fault, ("y_true", "y_prob"), None, scores, weights) from None
+    values, _, above = _core.curve((None, scores, weights, None), "all", False)
     rising, up_to = values[:0:-1].astype(np.float64), above[-1] - above[-2::-1]
     places = np.linspace(0, 1, bins + 1)[1:-1] * 100 / 100 * (above[-1] - step)
     past = places % step
