@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from . import _core, metrics, textbook
 from ._errors import InputError, InvalidParameterError, TooLargeError, UndefinedMetricWarning
 from ._threads import get_num_threads, set_num_threads, simd_level
-from .metrics import *  # noqa: F403
+from .metrics import *
 from .metrics.confusion import ConfusionCounts
 from .metrics.thresholds import BestThreshold
 

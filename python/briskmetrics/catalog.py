@@ -5,98 +5,18 @@ import difflib
 import functools
 import inspect
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from . import metrics as m
 from . import textbook
-from ._errors import collected_notes, warn
 from ._options import bad_option, check_real
 from ._types import ArrayLike
 from .inputs.labels import in_order, label_list
+from .metrics._traits import TRAITS, Better, Function, Takes
 from .summaries.requests import Request, Requested, StandIn
-
-Function = Callable[..., Any]
-Takes = Literal["labels", "values", "scores", "probabilities", "items"]
-# Which values are better: higher ones, lower ones, or neither way, as for a bias or a table.
-Better = Literal["higher", "lower", "neither"]
-
-
-def _likelihood_ratio(side: int, *arguments: Any, **options: Any) -> float:
-    """One of `class_likelihood_ratios`, without the warnings that are only about the other."""
-    own, other = ("`positive_likelihood", "`negative_likelihood")[:: 1 - 2 * side]
-    with collected_notes() as notes:
-        ratios = m.class_likelihood_ratios(*arguments, **options)
-    for where, text in notes:
-        if own in text or other not in text:
-            warn(text, where=where)
-    return ratios[side]
-
-
-def positive_likelihood_ratio(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
-    replace_undefined_by: Any = math.nan,
-) -> float:
-    """The first of `class_likelihood_ratios`."""
-    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
-    return _likelihood_ratio(0, y_true, y_pred, sample_weight=sample_weight, **options)
-
-
-def negative_likelihood_ratio(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
-    *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
-    replace_undefined_by: Any = math.nan,
-) -> float:
-    """The second of `class_likelihood_ratios`."""
-    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
-    return _likelihood_ratio(1, y_true, y_pred, sample_weight=sample_weight, **options)
-
-
-_TABLE: dict[tuple[Takes, Better], list[Function]] = {
-    ("labels", "higher"): [
-        m.accuracy_score, m.balanced_accuracy_score, m.cohen_kappa_score, m.f1_score, m.fbeta_score,
-        m.jaccard_score, m.matthews_corrcoef, m.precision_score, m.recall_score,
-        positive_likelihood_ratio,
-    ],
-    ("labels", "lower"): [m.hamming_loss, m.zero_one_loss, negative_likelihood_ratio],
-    ("labels", "neither"): [m.confusion_matrix],
-    ("values", "higher"): [
-        m.d2_absolute_error_score, m.d2_pinball_score, m.d2_tweedie_score,
-        m.explained_variance_score, m.quadratic_weighted_kappa, m.r2_score,
-    ],
-    ("values", "lower"): [
-        m.max_error, m.mean_absolute_error, m.mean_absolute_percentage_error, m.mean_gamma_deviance,
-        m.mean_pinball_loss, m.mean_poisson_deviance, m.mean_squared_error,
-        m.mean_squared_log_error, m.mean_tweedie_deviance, m.median_absolute_error,
-        m.root_mean_squared_error, m.root_mean_squared_log_error,
-    ],
-    ("values", "neither"): [m.mean_percentage_error],
-    ("scores", "higher"): [
-        m.average_precision_score, m.dcg_score, m.gini_score, m.group_auc_score, m.ks_score,
-        m.label_ranking_average_precision_score, m.ndcg_score, m.roc_auc_score,
-        m.top_k_accuracy_score,
-    ],
-    ("scores", "lower"): [m.coverage_error, m.hinge_loss, m.label_ranking_loss],
-    ("probabilities", "higher"): [m.d2_brier_score, m.d2_log_loss_score],
-    ("probabilities", "lower"): [
-        m.brier_score_loss, m.expected_calibration_error, m.log_loss, m.multilabel_log_loss,
-        m.normalized_entropy,
-    ],
-    ("items", "higher"): [
-        m.hit_rate_at_k, m.mean_average_precision_at_k, m.ndcg_at_k, m.precision_at_k,
-        m.recall_at_k, m.reciprocal_rank_at_k, textbook.mapk,
-    ],
-}  # fmt: skip
-TRAITS = {function: traits for traits, functions in _TABLE.items() for function in functions}
 
 _SHORT_NAMES: dict[str, Function] = {
     "ap": m.average_precision_score, "auc": m.roc_auc_score, "brier": m.brier_score_loss,

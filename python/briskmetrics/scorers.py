@@ -6,8 +6,9 @@ from typing import Any
 from . import metrics as m
 from ._options import bad_option
 from ._types import ArrayLike
-from .catalog import NAMES, TRAITS, Metric, look_up, metric, options_of
+from .catalog import NAMES, Metric, look_up, metric, options_of
 from .evaluation.decisions import Decision
+from .metrics._traits import TRAITS
 
 _CLUSTERING = (
     "adjusted_mutual_info_score", "adjusted_rand_score", "completeness_score",

@@ -7,6 +7,7 @@ from typing import Any
 
 from ._options import check_cutoff
 from ._types import ArrayLike
+from .metrics._traits import catalogued
 from .metrics.retrieval import score_lists
 
 __all__ = ["apk", "mapk", "pk"]
@@ -34,6 +35,7 @@ def apk(y_true: ArrayLike, y_pred: ArrayLike, k: int) -> float:
     return mapk([y_true], [y_pred], k)
 
 
+@catalogued("items", "higher")
 def mapk(
     y_true: ArrayLike,
     y_pred: ArrayLike,

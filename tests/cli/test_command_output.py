@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import briskmetrics as bm
-from briskmetrics.catalog import TRAITS
 from briskmetrics.cli import commands, output
+from briskmetrics.metrics._traits import TRAITS
 
 FILE = "examples/predictions.csv"
 CLICKS = f"eval {FILE} --true click --score a"

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 import briskmetrics as bm
-from briskmetrics.catalog import TRAITS
+from briskmetrics.metrics._traits import TRAITS
 
 M = bm.metric
 

@@ -70,3 +70,13 @@ def test_each_group_has_its_own_scale():
         return [report[bm.metric(name).name] for name in names]
 
     assert_close(by_group(WEIGHTS * np.array([1e-200, 1, 1e200])[by]), by_group(WEIGHTS))
+
+
+def test_a_vanishing_total_gives_no_number_in_any_mode():
+    truth, prediction, weights = [0.0, 0.0], [1e-10, 1e-10], [1e-305, 1e-305]
+    with pytest.raises(ValueError, match="1e-250"):
+        bm.Evaluator("mse").update(truth, prediction, sample_weight=weights).compute()
+    with pytest.raises(ValueError, match="1e-250"):
+        bm.confidence_interval("mse", truth, prediction, sample_weight=weights)
+    grouped = bm.Evaluator("mse").update(truth, prediction, sample_weight=[1e-305, 1], by=[0, 1])
+    assert grouped.compute()["mse"] == pytest.approx({0: np.nan, 1: 1e-20}, abs=0, nan_ok=True)

@@ -6,7 +6,8 @@ import math
 import re
 from typing import Any
 
-from ..catalog import AT_K, NAMES, TRAITS, Metric, metric, options_of
+from ..catalog import AT_K, NAMES, Metric, metric, options_of
+from ..metrics._traits import TRAITS
 from .arguments import UsageError
 
 _NAME_WITH_OPTIONS = r"\s*([^,()]+)(\([^()]*\))?\s*(?:,|$)"

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError, collected_notes
-from ..catalog import Metric, negative_likelihood_ratio, positive_likelihood_ratio
+from ..catalog import Metric
 from ..inputs.forms import Coded
 from ..inputs.labels import in_order, label_vector, positions, shown
 from ..inputs.numbers import numbers
+from ..metrics.confusion import negative_likelihood_ratio, positive_likelihood_ratio
 from ..summaries.class_scores import ClassSums, read_class_scores
 from ..summaries.counts import TRUE_ROWS, LabelCounts, label_totals, read_counts
 from ..summaries.ranked import read_groups, read_ranked, read_values

@@ -9,6 +9,7 @@ from .._errors import Note, collected_notes
 from .._types import Array, Value
 from ..catalog import Metric
 from ..inputs.labels import label_list
+from ..inputs.numbers import LEAST_WEIGHT
 from .plan import Plan
 from .state import State
 
@@ -47,7 +48,7 @@ def over_slots(metric: Metric, summary: Any) -> tuple[Array, list[Note]]:
     # A mask with an axis of classes is about a part of an average, not about the whole.
     undefined = [where for where, _ in notes if np.ndim(where) == 1]
     undefined = [] if "replace_undefined_by" in metric.options else undefined
-    weightless = np.broadcast_to(summary.weight == 0, values.shape)
+    weightless = np.broadcast_to(abs(summary.weight) < LEAST_WEIGHT, values.shape)
     if weightless.any():
         notes.insert(0, (weightless, _NO_WEIGHT))
     return np.where(np.any([weightless, *undefined], axis=0), np.nan, values), notes
@@ -66,9 +67,10 @@ def result_of(model: str, metric: Metric, summary: Any, slot_count: int | None) 
             (_slots_of(where, slot_count), _as_reason(text, np.ndim(where) == 1))
             for where, text in notes
         ]
-    elif summary.weight == 0:
+    elif abs(summary.weight) < LEAST_WEIGHT:
         raise ValueError(
-            "Sample weights must contain at least one non-zero number, and not sum to zero."
+            "Sample weights must contain at least one non-zero number, and not sum to zero "
+            f"or to within {LEAST_WEIGHT:g} of it."
         )
     else:
         with collected_notes() as notes:

@@ -12,7 +12,7 @@ from .._options import check_choice, check_integer, check_real
 from .._types import Array, ArrayLike
 from ..catalog import Metric
 from ..catalog import metric as make_metric
-from ..inputs.numbers import weightless
+from ..inputs.numbers import LEAST_WEIGHT, weightless
 from ..metrics import gini_score, roc_auc_score
 from ..summaries.ranked import Areas
 from . import bootstrap, delong
@@ -114,8 +114,8 @@ def _observe(metric: Metric, sample: Sample, names: list[str]) -> tuple[list[Any
             if error.argument in ("y_true", "Y", "sample_weight", "groups") or len(names) == 1:
                 raise
             raise InputError(error.problem, name, error.row, error.column) from None
-    if sample.weights is not None and summaries[0].weight == 0:
-        raise weightless(sample.weights)
+    if sample.weights is not None and abs(total := summaries[0].weight) < LEAST_WEIGHT:
+        raise weightless(sample.weights, total)
     values = [metric.of_summary(summary) for summary in summaries]
     if np.ndim(values[0]):
         raise ValueError(f"{metric.name} is not a single number, so it has no interval.")

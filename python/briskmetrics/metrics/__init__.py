@@ -1,153 +1,45 @@
 """Every metric function."""
 
-from .agreement import (
-    accuracy_score,
-    balanced_accuracy_score,
-    cohen_kappa_score,
-    hamming_loss,
-    matthews_corrcoef,
-    quadratic_weighted_kappa,
-    zero_one_loss,
+from . import (
+    agreement,
+    areas,
+    calibration,
+    confusion,
+    curves,
+    decisions,
+    label_ranking,
+    precision_recall,
+    probability,
+    regression,
+    report,
+    retrieval,
+    thresholds,
 )
-from .areas import average_precision_score, gini_score, group_auc_score, ks_score, roc_auc_score
-from .calibration import calibration_curve, expected_calibration_error
-from .confusion import (
-    class_likelihood_ratios,
-    confusion_counts,
-    confusion_matrix,
-    multilabel_confusion_matrix,
-)
-from .curves import (
-    auc,
-    confusion_matrix_at_thresholds,
-    det_curve,
-    precision_recall_curve,
-    roc_curve,
-)
-from .decisions import hinge_loss, top_k_accuracy_score
-from .label_ranking import (
-    coverage_error,
-    dcg_score,
-    label_ranking_average_precision_score,
-    label_ranking_loss,
-    ndcg_score,
-)
-from .precision_recall import (
-    f1_score,
-    fbeta_score,
-    jaccard_score,
-    precision_recall_fscore_support,
-    precision_score,
-    recall_score,
-)
-from .probability import (
-    brier_score_loss,
-    d2_brier_score,
-    d2_log_loss_score,
-    log_loss,
-    multilabel_log_loss,
-    normalized_entropy,
-)
-from .regression import (
-    d2_absolute_error_score,
-    d2_pinball_score,
-    d2_tweedie_score,
-    explained_variance_score,
-    max_error,
-    mean_absolute_error,
-    mean_absolute_percentage_error,
-    mean_gamma_deviance,
-    mean_percentage_error,
-    mean_pinball_loss,
-    mean_poisson_deviance,
-    mean_squared_error,
-    mean_squared_log_error,
-    mean_tweedie_deviance,
-    median_absolute_error,
-    r2_score,
-    root_mean_squared_error,
-    root_mean_squared_log_error,
-)
-from .report import classification_report
-from .retrieval import (
-    hit_rate_at_k,
-    mean_average_precision_at_k,
-    ndcg_at_k,
-    precision_at_k,
-    recall_at_k,
-    reciprocal_rank_at_k,
-)
-from .thresholds import best_threshold, metric_at_thresholds, qwk_thresholds
+from .agreement import *
+from .areas import *
+from .calibration import *
+from .confusion import *
+from .curves import *
+from .decisions import *
+from .label_ranking import *
+from .precision_recall import *
+from .probability import *
+from .regression import *
+from .report import *
+from .retrieval import *
+from .thresholds import *
 
-__all__ = [
-    "accuracy_score",
-    "auc",
-    "average_precision_score",
-    "balanced_accuracy_score",
-    "best_threshold",
-    "brier_score_loss",
-    "calibration_curve",
-    "class_likelihood_ratios",
-    "classification_report",
-    "cohen_kappa_score",
-    "confusion_counts",
-    "confusion_matrix",
-    "confusion_matrix_at_thresholds",
-    "coverage_error",
-    "d2_absolute_error_score",
-    "d2_brier_score",
-    "d2_log_loss_score",
-    "d2_pinball_score",
-    "d2_tweedie_score",
-    "dcg_score",
-    "det_curve",
-    "expected_calibration_error",
-    "explained_variance_score",
-    "f1_score",
-    "fbeta_score",
-    "gini_score",
-    "group_auc_score",
-    "hamming_loss",
-    "hinge_loss",
-    "hit_rate_at_k",
-    "jaccard_score",
-    "ks_score",
-    "label_ranking_average_precision_score",
-    "label_ranking_loss",
-    "log_loss",
-    "matthews_corrcoef",
-    "max_error",
-    "mean_absolute_error",
-    "mean_absolute_percentage_error",
-    "mean_average_precision_at_k",
-    "mean_gamma_deviance",
-    "mean_percentage_error",
-    "mean_pinball_loss",
-    "mean_poisson_deviance",
-    "mean_squared_error",
-    "mean_squared_log_error",
-    "mean_tweedie_deviance",
-    "median_absolute_error",
-    "metric_at_thresholds",
-    "multilabel_confusion_matrix",
-    "multilabel_log_loss",
-    "ndcg_at_k",
-    "ndcg_score",
-    "normalized_entropy",
-    "precision_at_k",
-    "precision_recall_curve",
-    "precision_recall_fscore_support",
-    "precision_score",
-    "quadratic_weighted_kappa",
-    "qwk_thresholds",
-    "r2_score",
-    "recall_at_k",
-    "recall_score",
-    "reciprocal_rank_at_k",
-    "roc_auc_score",
-    "roc_curve",
-    "root_mean_squared_error",
-    "root_mean_squared_log_error",
-    "top_k_accuracy_score",
-    "zero_one_loss",
-]
+__all__: list[str] = []
+__all__ += agreement.__all__
+__all__ += areas.__all__
+__all__ += calibration.__all__
+__all__ += confusion.__all__
+__all__ += curves.__all__
+__all__ += decisions.__all__
+__all__ += label_ranking.__all__
+__all__ += precision_recall.__all__
+__all__ += probability.__all__
+__all__ += regression.__all__
+__all__ += report.__all__
+__all__ += retrieval.__all__
+__all__ += thresholds.__all__

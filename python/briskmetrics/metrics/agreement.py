@@ -21,8 +21,14 @@ from ..summaries.counts import (
 from ..summaries.requests import summarise
 from ..summaries.terms import Terms, read_pointwise
 from ._arithmetic import against, anywhere, near_one, plain, ratio, root
+from ._traits import catalogued
 from .confusion import PAIRS, others_as_one, pairs_among, warn_of_single_label
 from .precision_recall import PER_LABEL
+
+__all__ = [
+    "accuracy_score", "balanced_accuracy_score", "cohen_kappa_score", "hamming_loss",
+    "matthews_corrcoef", "quadratic_weighted_kappa", "zero_one_loss",
+]  # fmt: skip
 
 _WHOLE_ROWS = Counting(by_row=True)
 _RATINGS = Terms("squared", "spread truth", "spread prediction")
@@ -39,6 +45,7 @@ def _right_and_total(
     return (counts.table[0] * ((hits == actual) & (hits == predicted))).sum(axis=0), counts.weight
 
 
+@catalogued("labels", "higher")
 def accuracy_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike = None
 ) -> float:
@@ -51,6 +58,7 @@ def accuracy_score(
     return plain(right / total if normalize else right)
 
 
+@catalogued("labels", "lower")
 def zero_one_loss(
     y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike = None
 ) -> float:
@@ -63,6 +71,7 @@ def zero_one_loss(
     return plain((total - right) / total if normalize else total - right)
 
 
+@catalogued("labels", "lower")
 def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None) -> float:
     """The share of wrong labels. In multilabel input each cell counts on its own.
 
@@ -82,6 +91,7 @@ def _single_label(counts: LabelCounts) -> LabelCounts:
     return counts
 
 
+@catalogued("labels", "higher")
 def balanced_accuracy_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None, adjusted: bool = False
 ) -> float:
@@ -106,6 +116,7 @@ def balanced_accuracy_score(
     return plain(ratio(score * classes - 1, classes - 1) if adjusted else score)
 
 
+@catalogued("labels", "higher")
 def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:
@@ -137,6 +148,7 @@ def _about_raters(part: Any) -> Any:
     return re.sub("y_pred(?!`)", "y2", re.sub("y_true(?!`)", "y1", part))
 
 
+@catalogued("labels", "higher")
 def cohen_kappa_score(
     y1: ArrayLike,
     y2: ArrayLike,
@@ -200,6 +212,7 @@ def cohen_kappa_score(
     return plain(ratio(expected - observed * total, expected, replace_undefined_by))
 
 
+@catalogued("values", "higher")
 def quadratic_weighted_kappa(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:

@@ -37,7 +37,10 @@ from ..summaries.ranked import (
 from ..summaries.requests import summarise
 from ..summaries.terms import clipping
 from ._arithmetic import anywhere, choose, plain, ratio, weighted_mean
+from ._traits import catalogued
 from .decisions import needs_class_columns, ordered_labels
+
+__all__ = ["average_precision_score", "gini_score", "group_auc_score", "ks_score", "roc_auc_score"]
 
 _AVERAGES = ("micro", "macro", "samples", "weighted", None)
 _WHOLE_AREA = Ranking()
@@ -247,6 +250,7 @@ def _one_vs_one(rows: Rows, places: Array, width: int, weighted: bool) -> Any:
     return plain(ratio(total, weight))
 
 
+@catalogued("scores", "higher")
 def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -302,6 +306,7 @@ def roc_auc_score(
     return _multiclass_roc(ranked, average, multi_class, labels)
 
 
+@catalogued("scores", "higher")
 def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -357,6 +362,7 @@ def _binary(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, ks: b
     )
 
 
+@catalogued("scores", "higher")
 def gini_score(
     y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike = None
 ) -> float:
@@ -371,6 +377,7 @@ def gini_score(
     )
 
 
+@catalogued("scores", "higher")
 def ks_score(
     y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike = None
 ) -> float:
@@ -383,6 +390,7 @@ def ks_score(
     return _without_excess(fields[KS]) + 0 * _roc_area(fields, name="KS score")
 
 
+@catalogued("scores", "higher")
 def group_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,

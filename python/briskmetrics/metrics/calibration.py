@@ -14,7 +14,10 @@ from ..summaries.requests import summarise
 from ..summaries.sums import SUM
 from ..summaries.terms import Terms
 from ._arithmetic import plain
+from ._traits import catalogued
 from .probability import PROBABILITIES, positive_class, settled
+
+__all__ = ["calibration_curve", "expected_calibration_error"]
 
 _MAX_BINS = 1 << 20
 # Each bin is an output with these fields.
@@ -37,6 +40,7 @@ def _bins(sums: ClassSums) -> Array:
     return table.reshape(-1, 4, *table.shape[1:]).swapaxes(0, 1)
 
 
+@catalogued("probabilities", "lower")
 def expected_calibration_error(
     y_true: ArrayLike,
     y_proba: ArrayLike,

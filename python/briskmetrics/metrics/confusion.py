@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import warn
+from .._errors import collected_notes, warn
 from .._options import bad_option, check_choice, check_flag, check_label, is_nan
 from .._types import Array, ArrayLike
 from ..inputs.forms import Coded
@@ -23,7 +23,13 @@ from ..summaries.counts import (
 )
 from ..summaries.requests import StandIn, summarise
 from ._arithmetic import anywhere, as_integers, choose, near_one, plain, ratio, remainder
+from ._traits import catalogued
 from .precision_recall import PER_LABEL, as_counted, binary_totals, by_row, chosen
+
+__all__ = [
+    "class_likelihood_ratios", "confusion_counts", "confusion_matrix",
+    "multilabel_confusion_matrix",
+]  # fmt: skip
 
 PAIRS = Counting(pairs=True)
 # A table of pairs of this many labels is too small to be worth avoiding.
@@ -130,6 +136,7 @@ def warn_of_single_label(counts: LabelCounts) -> None:
         )
 
 
+@catalogued("labels", "neither")
 def confusion_matrix(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -261,3 +268,42 @@ def class_likelihood_ratios(
     positive = choose(fp == 0, substitutes[0], ratio(tp * negatives, fp * positives))
     negative = choose(tn == 0, substitutes[1], ratio((positives - tp) * negatives, tn * positives))
     return plain(positive), plain(negative)
+
+
+def _likelihood_ratio(side: int, *arguments: Any, **options: Any) -> float:
+    """One of `class_likelihood_ratios`, without the warnings that are only about the other."""
+    own, other = ("`positive_likelihood", "`negative_likelihood")[:: 1 - 2 * side]
+    with collected_notes() as notes:
+        ratios = class_likelihood_ratios(*arguments, **options)
+    for where, text in notes:
+        if own in text or other not in text:
+            warn(text, where=where)
+    return ratios[side]
+
+
+@catalogued("labels", "higher")
+def positive_likelihood_ratio(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+    replace_undefined_by: Any = math.nan,
+) -> float:
+    """The first of `class_likelihood_ratios`."""
+    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
+    return _likelihood_ratio(0, y_true, y_pred, sample_weight=sample_weight, **options)
+
+
+@catalogued("labels", "lower")
+def negative_likelihood_ratio(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike = None,
+    sample_weight: ArrayLike = None,
+    replace_undefined_by: Any = math.nan,
+) -> float:
+    """The second of `class_likelihood_ratios`."""
+    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
+    return _likelihood_ratio(1, y_true, y_pred, sample_weight=sample_weight, **options)

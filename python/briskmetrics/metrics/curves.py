@@ -24,6 +24,10 @@ from ..inputs.numbers import check_rows, explain, sample_weights, vector, weight
 from ..summaries.terms import SCORED
 from ._arithmetic import ratio
 
+__all__ = [
+    "auc", "confusion_matrix_at_thresholds", "det_curve", "precision_recall_curve", "roc_curve",
+]  # fmt: skip
+
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 

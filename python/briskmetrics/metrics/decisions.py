@@ -10,7 +10,10 @@ from ..summaries.class_scores import Scoring, declared, read_class_scores
 from ..summaries.requests import summarise
 from ..summaries.terms import SCORED, Terms
 from ._arithmetic import anywhere
+from ._traits import catalogued
 from .probability import with_both_classes
+
+__all__ = ["hinge_loss", "top_k_accuracy_score"]
 
 
 def _hinge_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> str:
@@ -34,6 +37,7 @@ def _hinge_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> 
 _HINGE = Scoring(Terms("hinge"), ("hinge", 0), ("y_true", "pred_decision"), _hinge_mismatch)
 
 
+@catalogued("scores", "lower")
 def hinge_loss(
     y_true: ArrayLike,
     pred_decision: ArrayLike,
@@ -105,6 +109,7 @@ _TOP_K = Scoring(
 )
 
 
+@catalogued("scores", "higher")
 def top_k_accuracy_score(
     y_true: ArrayLike,
     y_score: ArrayLike,

@@ -7,8 +7,15 @@ from .._options import check_cutoff, check_flag, check_real
 from .._types import ArrayLike
 from ..summaries.requests import summarise
 from ..summaries.terms import read_gains, read_label_ranking
+from ._traits import catalogued
+
+__all__ = [
+    "coverage_error", "dcg_score", "label_ranking_average_precision_score", "label_ranking_loss",
+    "ndcg_score",
+]  # fmt: skip
 
 
+@catalogued("scores", "higher")
 def label_ranking_average_precision_score(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:
@@ -22,6 +29,7 @@ def label_ranking_average_precision_score(
     return summarise(read_label_ranking, "average_precision", y_true, y_score, sample_weight).mean()
 
 
+@catalogued("scores", "lower")
 def coverage_error(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:
@@ -33,6 +41,7 @@ def coverage_error(
     return summarise(read_label_ranking, "coverage", y_true, y_score, sample_weight).mean()
 
 
+@catalogued("scores", "lower")
 def label_ranking_loss(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:
@@ -52,6 +61,7 @@ def _gain(
     return summarise(read_gains, term, y_true, y_score, sample_weight).mean()
 
 
+@catalogued("scores", "higher")
 def dcg_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -72,6 +82,7 @@ def dcg_score(
     return _gain(y_true, y_score, k, sample_weight, ignore_ties, False) * math.log2(base)
 
 
+@catalogued("scores", "higher")
 def ndcg_score(
     y_true: ArrayLike,
     y_score: ArrayLike,

@@ -28,6 +28,12 @@ from ..summaries.counts import (
 )
 from ..summaries.requests import summarise
 from ._arithmetic import anywhere, as_integers, plain, ratio, weighted_mean
+from ._traits import catalogued
+
+__all__ = [
+    "f1_score", "fbeta_score", "jaccard_score", "precision_recall_fscore_support",
+    "precision_score", "recall_score",
+]  # fmt: skip
 
 _AVERAGES = ("binary", "micro", "macro", "samples", "weighted", None)
 PER_LABEL = Counting()
@@ -193,6 +199,7 @@ def as_counted(values: Array, counts: LabelCounts, sample_weight: Any) -> Array:
     return as_integers(values) if whole else values
 
 
+@catalogued("labels", "higher")
 def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -212,6 +219,7 @@ def precision_score(
     return totals.precision(zero_division)
 
 
+@catalogued("labels", "higher")
 def recall_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -231,6 +239,7 @@ def recall_score(
     return totals.recall(zero_division)
 
 
+@catalogued("labels", "higher")
 def f1_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -250,6 +259,7 @@ def f1_score(
     return totals.f_score(1.0, zero_division)
 
 
+@catalogued("labels", "higher")
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -271,6 +281,7 @@ def fbeta_score(
     return totals.f_score(beta, zero_division)
 
 
+@catalogued("labels", "higher")
 def jaccard_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,

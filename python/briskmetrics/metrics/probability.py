@@ -26,6 +26,12 @@ from ..summaries.class_scores import ClassSums, Scoring, declared, read_class_sc
 from ..summaries.requests import StandIn, summarise
 from ..summaries.terms import Terms, read_column_log_losses
 from ._arithmetic import choose, needing_two_rows, plain, ratio
+from ._traits import catalogued
+
+__all__ = [
+    "brier_score_loss", "d2_brier_score", "d2_log_loss_score", "log_loss", "multilabel_log_loss",
+    "normalized_entropy",
+]  # fmt: skip
 
 PROBABILITIES = ("y_true", "y_proba")
 _EPSILON = float(np.finfo(np.float64).eps)
@@ -118,6 +124,7 @@ def with_both_classes(sums: ClassSums, scoring: Scoring) -> ClassSums:
     return sums
 
 
+@catalogued("probabilities", "lower")
 def log_loss(
     y_true: ArrayLike,
     y_proba: ArrayLike = None,
@@ -165,6 +172,7 @@ def _skill(sums: ClassSums, loss: Value, baseline: Value) -> Any:
     return needing_two_rows(plain(choose(abs(skill) < 1e-15, 0.0, skill)), sums.rows, "D^2")
 
 
+@catalogued("probabilities", "higher")
 def d2_log_loss_score(
     y_true: ArrayLike,
     y_proba: ArrayLike = None,
@@ -214,6 +222,7 @@ def settled(sums: ClassSums, pos_label: Any) -> ClassSums:
     return sums
 
 
+@catalogued("probabilities", "lower")
 def normalized_entropy(
     y_true: ArrayLike,
     y_proba: ArrayLike,
@@ -234,6 +243,7 @@ def normalized_entropy(
     )
 
 
+@catalogued("probabilities", "lower")
 def multilabel_log_loss(
     Y: ArrayLike, P: ArrayLike, *, sample_weight: ArrayLike = None, per_column: bool = False
 ) -> Any:
@@ -270,6 +280,7 @@ def _brier_sums(
     return sums, 2 * sums.mean()
 
 
+@catalogued("probabilities", "lower")
 def brier_score_loss(
     y_true: ArrayLike,
     y_proba: ArrayLike,
@@ -293,6 +304,7 @@ def brier_score_loss(
     return loss / 2 if (sums.columns < 3 if automatic else scale_by_half) else loss
 
 
+@catalogued("probabilities", "higher")
 def d2_brier_score(
     y_true: ArrayLike,
     y_proba: ArrayLike,

@@ -28,6 +28,15 @@ from ._arithmetic import (
     root,
     weighted_mean,
 )
+from ._traits import catalogued
+
+__all__ = [
+    "d2_absolute_error_score", "d2_pinball_score", "d2_tweedie_score", "explained_variance_score",
+    "max_error", "mean_absolute_error", "mean_absolute_percentage_error", "mean_gamma_deviance",
+    "mean_percentage_error", "mean_pinball_loss", "mean_poisson_deviance", "mean_squared_error",
+    "mean_squared_log_error", "mean_tweedie_deviance", "median_absolute_error", "r2_score",
+    "root_mean_squared_error", "root_mean_squared_log_error",
+]  # fmt: skip
 
 _AVERAGES = ("raw_values", "uniform_average")
 _LOG_DOMAIN = (
@@ -100,6 +109,7 @@ def _single_output(sums: Sums, function: str) -> Sums:
     return sums
 
 
+@catalogued("values", "lower")
 def mean_absolute_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -115,6 +125,7 @@ def mean_absolute_error(
     return _mean_error(_ABSOLUTE, y_true, y_pred, sample_weight, multioutput)
 
 
+@catalogued("values", "lower")
 def mean_squared_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -130,6 +141,7 @@ def mean_squared_error(
     return _mean_error(_SQUARED, y_true, y_pred, sample_weight, multioutput)
 
 
+@catalogued("values", "lower")
 def root_mean_squared_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -145,6 +157,7 @@ def root_mean_squared_error(
     return _mean_error(_SQUARED, y_true, y_pred, sample_weight, multioutput, True)
 
 
+@catalogued("values", "lower")
 def mean_squared_log_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -160,6 +173,7 @@ def mean_squared_log_error(
     return _mean_error(_SQUARED_LOG, y_true, y_pred, sample_weight, multioutput)
 
 
+@catalogued("values", "lower")
 def root_mean_squared_log_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -175,6 +189,7 @@ def root_mean_squared_log_error(
     return _mean_error(_ROOT_SQUARED_LOG, y_true, y_pred, sample_weight, multioutput, True)
 
 
+@catalogued("values", "lower")
 def mean_absolute_percentage_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -190,6 +205,7 @@ def mean_absolute_percentage_error(
     return _mean_error(_ABSOLUTE_PERCENTAGE, y_true, y_pred, sample_weight, multioutput)
 
 
+@catalogued("values", "neither")
 def mean_percentage_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -211,6 +227,7 @@ def _pinball(alpha: Any) -> Terms:
     return cached_terms("pinball", parameter=check_real("alpha", alpha, 0, 1))
 
 
+@catalogued("values", "lower")
 def mean_pinball_loss(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -227,6 +244,7 @@ def mean_pinball_loss(
     return _mean_error(_pinball(alpha), y_true, y_pred, sample_weight, multioutput)
 
 
+@catalogued("values", "lower")
 def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The largest |true - pred|.
 
@@ -238,6 +256,7 @@ def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     ).total()
 
 
+@catalogued("values", "lower")
 def median_absolute_error(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -273,6 +292,7 @@ def _explained(
     return _over_outputs(scores, outputs, multioutput, baseline if by_variance else None)
 
 
+@catalogued("values", "higher")
 def r2_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -295,6 +315,7 @@ def r2_score(
     return needing_two_rows(score, sums.rows, "R^2")
 
 
+@catalogued("values", "higher")
 def explained_variance_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -314,6 +335,7 @@ def explained_variance_score(
     )
 
 
+@catalogued("values", "higher")
 def d2_pinball_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -336,6 +358,7 @@ def d2_pinball_score(
     return needing_two_rows(score, sums.rows, "D^2")
 
 
+@catalogued("values", "higher")
 def d2_absolute_error_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -370,6 +393,7 @@ def _tweedie(power: Any, *more: str) -> Terms:
     return _tweedie_terms(float(power), *more)
 
 
+@catalogued("values", "lower")
 def mean_tweedie_deviance(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None, power: float = 0
 ) -> float:
@@ -384,6 +408,7 @@ def mean_tweedie_deviance(
     return _single_output(sums, "mean_tweedie_deviance").mean()
 
 
+@catalogued("values", "lower")
 def mean_poisson_deviance(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:
@@ -395,6 +420,7 @@ def mean_poisson_deviance(
     return mean_tweedie_deviance(y_true, y_pred, sample_weight=sample_weight, power=1.0)
 
 
+@catalogued("values", "lower")
 def mean_gamma_deviance(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
 ) -> float:
@@ -406,6 +432,7 @@ def mean_gamma_deviance(
     return mean_tweedie_deviance(y_true, y_pred, sample_weight=sample_weight, power=2.0)
 
 
+@catalogued("values", "higher")
 def d2_tweedie_score(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None, power: float = 0
 ) -> float:

@@ -13,6 +13,8 @@ from ..summaries.counts import read_counts
 from ..summaries.requests import summarise
 from .precision_recall import PER_LABEL, Totals, as_counted, by_row, check_zero_division, totals_of
 
+__all__ = ["classification_report"]
+
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 
 

@@ -16,6 +16,12 @@ from .._types import ArrayLike
 from ..summaries.requests import summarise
 from ..summaries.terms import list_terms, read_lists
 from ._arithmetic import ratio
+from ._traits import catalogued
+
+__all__ = [
+    "hit_rate_at_k", "mean_average_precision_at_k", "ndcg_at_k", "precision_at_k", "recall_at_k",
+    "reciprocal_rank_at_k",
+]  # fmt: skip
 
 
 def score_lists(
@@ -38,6 +44,7 @@ def score_lists(
     return ratio(sums.total(), sums.total(1))
 
 
+@catalogued("items", "higher")
 def precision_at_k(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -57,6 +64,7 @@ def precision_at_k(
     )
 
 
+@catalogued("items", "higher")
 def recall_at_k(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -74,6 +82,7 @@ def recall_at_k(
     return score_lists(("recall", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight)
 
 
+@catalogued("items", "higher")
 def mean_average_precision_at_k(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -103,6 +112,7 @@ def mean_average_precision_at_k(
     )
 
 
+@catalogued("items", "higher")
 def ndcg_at_k(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -120,6 +130,7 @@ def ndcg_at_k(
     return score_lists(("ndcg", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight)
 
 
+@catalogued("items", "higher")
 def reciprocal_rank_at_k(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -139,6 +150,7 @@ def reciprocal_rank_at_k(
     )
 
 
+@catalogued("items", "higher")
 def hit_rate_at_k(
     y_true: ArrayLike,
     y_pred: ArrayLike,

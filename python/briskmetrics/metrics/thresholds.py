@@ -19,6 +19,8 @@ from . import agreement, precision_recall
 from .confusion import ConfusionCounts, counts_from
 from .curves import confusion_matrix_at_thresholds, sweep
 
+__all__ = ["best_threshold", "metric_at_thresholds", "qwk_thresholds"]
+
 _LABEL_METRICS = (
     agreement.accuracy_score,
     agreement.balanced_accuracy_score,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._types import Array
-from ...catalog import TRAITS
+from ...metrics._traits import TRAITS
 from ..report import Report
 from ..results import Result
 from .canvas import (
