@@ -191,6 +191,9 @@ impl<'a> Column<'a> {
     /// The piece that holds `row`, and the row's place in it.
     #[inline(always)]
     fn locate(&self, row: usize) -> (&Piece, usize) {
+        if let [(_, only)] = &self.pieces[..] {
+            return (only, row);
+        }
         let index = self.pieces.partition_point(|(first, _)| *first <= row) - 1;
         let (first, piece) = &self.pieces[index];
         (piece, row - first)
@@ -291,6 +294,41 @@ impl<'a> Column<'a> {
             }
         }
         Ok(out)
+    }
+}
+
+/// Fetches the next block of two columns bit by bit during work on this one. Otherwise memory
+/// and arithmetic would take turns.
+#[derive(Clone, Copy)]
+pub struct Ahead([(*const u8, isize); 2]);
+
+impl Ahead {
+    #[inline]
+    pub fn after(rows: &Range<usize>, columns: [&Column; 2], index: usize) -> Self {
+        Ahead(columns.map(|column| {
+            let (piece, row) = column.locate(rows.start);
+            (piece.address(row + rows.len(), index), 8 * piece.row_stride)
+        }))
+    }
+
+    /// The share of one of several `passes` over a block.
+    pub fn share(self, pass: usize, passes: usize) -> Self {
+        if passes == 1 {
+            return self;
+        }
+        Ahead(self.0.map(|(start, step)| {
+            let step = step / passes as isize;
+            (start.wrapping_offset(step * (pass * BLOCK / 8) as isize), step)
+        }))
+    }
+
+    /// To be called once for every eight rows.
+    #[inline(always)]
+    pub fn step(&mut self) {
+        for (address, step) in &mut self.0 {
+            crate::simd::prefetch(*address);
+            *address = address.wrapping_offset(*step);
+        }
     }
 }
 

@@ -28,6 +28,12 @@ impl Sum {
         self.rounded = rounded;
     }
 
+    /// Without compensation: for whole numbers, or a few values.
+    #[inline(always)]
+    pub fn add_roughly(&mut self, value: f64) {
+        self.rounded += value;
+    }
+
     #[inline(always)]
     pub fn merge(&mut self, other: Sum) {
         self.add(other.rounded);
@@ -45,38 +51,55 @@ impl Sum {
     }
 }
 
-/// Sums `term` over pairs in sixteen lanes. Meant for one block of rows.
+/// The sum of a vector's lanes, in an order that no instruction set changes.
 #[inline(always)]
-pub fn lane_sum<S: Simd>(
+pub fn across<S: Simd>(lanes: f64x8<S>) -> f64 {
+    let lanes = lanes.to_array();
+    let quarter = |i: usize| lanes[i] + lanes[i + 4];
+    (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
+}
+
+/// Sums each of `terms` over pairs in sixteen lanes. Meant for one block of rows.
+#[inline(always)]
+pub fn lane_sums<S: Simd, const N: usize>(
     simd: S,
     a: &[f64],
     b: &[f64],
-    term: impl Fn(f64x8<S>, f64x8<S>) -> f64x8<S>,
-) -> f64 {
+    terms: impl Fn(f64x8<S>, f64x8<S>) -> [f64x8<S>; N],
+) -> [f64; N] {
     let (a_chunks, a_rest) = a.as_chunks::<16>();
     let (b_chunks, b_rest) = b[..a.len()].as_chunks::<16>();
-
-    let zero = f64x8::splat(simd, 0.0);
-    let (mut low, mut high) = (zero, zero);
+    let mut halves = [[f64x8::splat(simd, 0.0); N]; 2];
     for (a, b) in a_chunks.iter().zip(b_chunks) {
-        low += term(f64x8::from_slice(simd, &a[..8]), f64x8::from_slice(simd, &b[..8]));
-        high += term(f64x8::from_slice(simd, &a[8..]), f64x8::from_slice(simd, &b[8..]));
+        for (sums, at) in halves.iter_mut().zip([0..8, 8..16]) {
+            let found =
+                terms(f64x8::from_slice(simd, &a[at.clone()]), f64x8::from_slice(simd, &b[at]));
+            (0..N).for_each(|term| sums[term] += found[term]);
+        }
     }
-    let mut rest = 0.0;
+    let mut sums = [0.0; N];
     for (&a, &b) in a_rest.iter().zip(b_rest) {
-        rest += term(f64x8::splat(simd, a), f64x8::splat(simd, b))[0];
+        let found = terms(f64x8::splat(simd, a), f64x8::splat(simd, b));
+        (0..N).for_each(|term| sums[term] += found[term][0]);
     }
-    let lanes = (low + high).to_array();
-    let quarter = |i: usize| lanes[i] + lanes[i + 4];
-    ((quarter(0) + quarter(2)) + (quarter(1) + quarter(3))) + rest
+    for term in 0..N {
+        sums[term] += across(halves[0][term] + halves[1][term]);
+    }
+    sums
 }
 
-/// The sum of a term of each pair in two blocks. The term sees vectors.
+/// The sums of some terms of each pair in two blocks. The terms see vectors.
+macro_rules! block_sums {
+    ($a:expr, $b:expr, |$x:pat_param, $y:pat_param| $terms:expr) => {
+        fearless_simd::dispatch!($crate::simd::level(), simd => {
+            $crate::compensated::lane_sums(simd, $a, $b, #[inline(always)] |$x, $y| $terms)
+        })
+    };
+}
+
 macro_rules! block_sum {
     ($a:expr, $b:expr, |$x:pat_param, $y:pat_param| $term:expr) => {
-        fearless_simd::dispatch!($crate::simd::level(), simd => {
-            $crate::compensated::lane_sum(simd, $a, $b, #[inline(always)] |$x, $y| $term)
-        })
+        block_sums!($a, $b, |$x, $y| [$term])[0]
     };
 }
 

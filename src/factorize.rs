@@ -1,11 +1,12 @@
 //! Numbers distinct values in the order in which they first appear.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::column::{BLOCK, Column, Dtype};
+use crate::column::{BLOCK, Column, Dtype, Number};
 use crate::fault::{Fault, Result};
 use crate::labels::Window;
 use crate::{memory, parallel};
@@ -27,11 +28,7 @@ impl Factors {
     /// Appends a row. A new value must come with the next unused code.
     #[inline(always)]
     pub fn push(&mut self, code: u32) -> Result<()> {
-        if code as usize == self.first_rows.len() {
-            memory::table_len::<u64>(&[code as usize])?;
-            memory::reserve(&mut self.first_rows, 1)?;
-            self.first_rows.push(self.codes.len() as i64);
-        }
+        note_first_row(&mut self.first_rows, code, self.codes.len())?;
         if self.codes.len().is_multiple_of(1 << 16) {
             parallel::checkpoint()?;
         }
@@ -40,8 +37,23 @@ impl Factors {
     }
 }
 
+#[inline(always)]
+fn note_first_row(first_rows: &mut Vec<i64>, code: u32, row: usize) -> Result<()> {
+    if code as usize == first_rows.len() {
+        memory::table_len::<u64>(&[code as usize])?;
+        memory::reserve(first_rows, 1)?;
+        first_rows.push(row as i64);
+    }
+    Ok(())
+}
+
 /// A number or a short text itself, or the hash of a long text; and a length.
 type Fingerprint = (u64, u64, u32);
+
+/// A fingerprint, and the text if it is long.
+type Key<'t> = (Fingerprint, &'t [u8]);
+/// Stands for a value that has no code yet.
+const UNKNOWN: u32 = u32::MAX;
 
 /// Texts up to this long are their own fingerprint.
 const SHORT_TEXT: usize = 16;
@@ -58,15 +70,15 @@ pub struct Dictionary {
 
 impl Dictionary {
     #[inline(always)]
-    pub fn number(&mut self, word: u64) -> Result<u32> {
-        self.code((word, 0, 0), &[])
+    pub fn text(&mut self, text: &[u8]) -> Result<u32> {
+        self.code(self.key_of_text(text))
     }
 
     #[inline(always)]
-    pub fn text(&mut self, text: &[u8]) -> Result<u32> {
+    fn key_of_text<'t>(&self, text: &'t [u8]) -> Key<'t> {
         let len = text.len() as u32;
         if text.len() > SHORT_TEXT {
-            return self.code((self.hasher.hash_one(text), text.len() as u64, len), text);
+            return ((self.hasher.hash_one(text), text.len() as u64, len), text);
         }
         // The two ends overlap, and together hold every byte.
         let (head, tail) = if let Some((head, tail)) = text.first_chunk().zip(text.last_chunk()) {
@@ -77,20 +89,28 @@ impl Dictionary {
             let byte = |at: usize| text.get(at).map_or(0, |&byte| u64::from(byte));
             (byte(0) | byte(text.len() / 2) << 8, byte(text.len().wrapping_sub(1)))
         };
-        self.code((head, tail, len), &[])
+        ((head, tail, len), &[])
     }
 
     #[inline(always)]
-    fn code(&mut self, key: Fingerprint, long_text: &[u8]) -> Result<u32> {
+    fn find(&self, (key, long_text): Key) -> u32 {
         for &(other, code) in self.table.iter_hash(self.hasher.hash_one((key.0, key.1))) {
             if other == key
                 && (long_text.is_empty()
                     || self.text[self.starts[code as usize]..].starts_with(long_text))
             {
-                return Ok(code);
+                return code;
             }
         }
-        self.insert(key, long_text)
+        UNKNOWN
+    }
+
+    #[inline(always)]
+    fn code(&mut self, key: Key) -> Result<u32> {
+        match self.find(key) {
+            UNKNOWN => self.insert(key.0, key.1),
+            code => Ok(code),
+        }
     }
 
     #[inline(never)]
@@ -111,52 +131,152 @@ impl Dictionary {
     }
 }
 
+/// Works in rounds. Threads `look_up` a round's blocks among the values known so far, and then
+/// `learn` gives the code of each row that was unknown, in order.
+fn in_rounds<K: Sync, S: Default>(
+    rows: usize,
+    mut known: K,
+    look_up: impl Fn(&K, &mut S, Range<usize>, &mut [u32]) -> Result<()> + Sync,
+    learn: impl Fn(&mut K, usize) -> Result<u32>,
+) -> Result<Factors> {
+    const TASK_ROWS: usize = 1 << 15;
+    let (mut codes, mut first_rows) = (memory::zeroed::<i32>(rows)?, Vec::new());
+    let mut start = 0;
+    while start < rows {
+        let end = rows.min(start + (4 * start).clamp(32, 1 << 21));
+        let round: &mut [u32] = bytemuck::cast_slice_mut(&mut codes[start..end]);
+        let tasks = parallel::split(start..end, TASK_ROWS).zip(round.chunks_mut(TASK_ROWS));
+        let unknown = parallel::map(tasks, |(task, codes), state| {
+            for (block, codes) in parallel::split(task, BLOCK).zip(codes.chunks_mut(BLOCK)) {
+                look_up(&known, state, block, codes)?;
+            }
+            Ok(codes.contains(&UNKNOWN))
+        })?;
+        let tasks = (start..).step_by(TASK_ROWS).zip(round.chunks_mut(TASK_ROWS));
+        for ((first, codes), _) in tasks.zip(unknown).filter(|(_, unknown)| *unknown) {
+            parallel::checkpoint()?;
+            for (row, code) in (first..).zip(codes).filter(|(_, code)| **code == UNKNOWN) {
+                *code = learn(&mut known, row)?;
+                note_first_row(&mut first_rows, *code, row)?;
+            }
+        }
+        start = end;
+    }
+    Ok(Factors { codes, first_rows })
+}
+
 /// Factorizes a numeric column. NaN is a fault, and the two zeros are one value.
 pub fn numbers(column: &Column) -> Result<Factors> {
-    let rows = column.rows();
-    let mut factors = Factors::with_capacity(rows)?;
-    if let Ok(window) = Window::exact(&[column], rows.max(256) * 2) {
-        let mut next_code = memory::zeroed::<u32>(window.len)?;
-        let mut offsets = [0; BLOCK];
-        for block in parallel::split(0..rows, BLOCK) {
-            for &mut offset in window.read(column, block, &mut offsets)? {
-                let after = &mut next_code[offset as usize];
-                if *after == 0 {
-                    *after = factors.first_rows.len() as u32 + 1;
-                }
-                factors.push(*after - 1)?;
-            }
+    match Window::exact(&[column], column.rows().max(256) * 2) {
+        Ok(window) => within(window, column),
+        Err(_) if column.all(|dtype| matches!(dtype, Dtype::F16 | Dtype::F32 | Dtype::F64)) => {
+            hashed(column, |value: f64| (!value.is_nan()).then(|| (value + 0.0).to_bits()))
         }
-        return Ok(factors);
+        Err(_) => hashed(column, |value: i64| Some(value as u64)),
     }
-    let floats = column.all(|dtype| matches!(dtype, Dtype::F16 | Dtype::F32 | Dtype::F64));
-    let mut dictionary = Dictionary::default();
-    let (mut reals, mut integers) = ([0.0; BLOCK], [0i64; BLOCK]);
-    for block in parallel::split(0..rows, BLOCK) {
-        if floats {
-            for (row, &value) in block.clone().zip(column.read::<f64>(block, 0, &mut reals)) {
-                if value.is_nan() {
-                    return Err(column.fault(row, 0));
-                }
-                factors.push(dictionary.number((value + 0.0).to_bits())?)?;
-            }
-        } else {
-            for &value in column.read(block, 0, &mut integers) {
-                factors.push(dictionary.number(value as u64)?)?;
-            }
+}
+
+/// For whole numbers close together, which index a table of their codes plus one.
+fn within(window: Window, column: &Column) -> Result<Factors> {
+    let look_up = |(table, _): &(Vec<u32>, u32), (): &mut (), block, codes: &mut [u32]| {
+        window.read_into(column, block, codes)?;
+        codes.iter_mut().for_each(|code| *code = table[*code as usize].wrapping_sub(1));
+        Ok(())
+    };
+    let learn = |(table, count): &mut (Vec<u32>, u32), row| {
+        let mut place = [0];
+        window.read_into(column, row..row + 1, &mut place)?;
+        let entry = &mut table[place[0] as usize];
+        if *entry == 0 {
+            *count += 1;
+            *entry = *count;
         }
-    }
-    Ok(factors)
+        Ok(*entry - 1)
+    };
+    in_rounds(column.rows(), (memory::zeroed(window.len)?, 0), look_up, learn)
+}
+
+fn hashed<T: Number>(column: &Column, word: impl Fn(T) -> Option<u64> + Sync) -> Result<Factors> {
+    let key = |value| word(value).map(|word| ((word, 0, 0), &[][..]));
+    let look_up = |known: &Dictionary, (): &mut (), block, codes: &mut [u32]| {
+        for (code, &value) in codes.iter_mut().zip(column.read(block, 0, &mut [T::zeroed(); BLOCK]))
+        {
+            *code = key(value).map_or(UNKNOWN, |key| known.find(key));
+        }
+        Ok(())
+    };
+    let learn = |known: &mut Dictionary, row| {
+        known.code(
+            key(column.read(row..row + 1, 0, &mut [T::zeroed()])[0]).ok_or(column.fault(row, 0))?,
+        )
+    };
+    in_rounds(column.rows(), Dictionary::default(), look_up, learn)
 }
 
 /// Factorizes fixed-width records, such as the items of a NumPy string array.
 pub fn records(bytes: &[u8], width: usize) -> Result<Factors> {
-    let mut factors = Factors::with_capacity(bytes.len() / width)?;
-    let mut dictionary = Dictionary::default();
-    for record in bytes.chunks_exact(width) {
-        factors.push(dictionary.text(record)?)?;
+    match width {
+        8..=16 => records_of::<2>(bytes, width),
+        17..=24 => records_of::<3>(bytes, width),
+        25..=32 => records_of::<4>(bytes, width),
+        33..=40 => records_of::<5>(bytes, width),
+        41..=48 => records_of::<6>(bytes, width),
+        _ => texts(bytes.len() / width, |row| Some(&bytes[row * width..][..width])),
     }
-    Ok(factors)
+}
+
+/// Factorizes any texts. A row without one is a fault.
+pub fn texts<'t>(rows: usize, text: impl Fn(usize) -> Option<&'t [u8]> + Sync) -> Result<Factors> {
+    let look_up = |known: &Dictionary, (): &mut (), block: Range<usize>, codes: &mut [u32]| {
+        for (code, row) in codes.iter_mut().zip(block) {
+            *code = text(row).map_or(UNKNOWN, |text| known.find(known.key_of_text(text)));
+        }
+        Ok(())
+    };
+    let learn = |known: &mut Dictionary, row| known.text(text(row).ok_or(Fault::Inconsistent)?);
+    in_rounds(rows, Dictionary::default(), look_up, learn)
+}
+
+/// Records that `N` words cover, of which the last may overlap. Labels are few, so
+/// each thread remembers those that it met lately.
+fn records_of<const N: usize>(bytes: &[u8], width: usize) -> Result<Factors> {
+    const RECENT: usize = 1024;
+    if bytes.len() / width < 4 * RECENT {
+        return texts(bytes.len() / width, |row| Some(&bytes[row * width..][..width]));
+    }
+    let look_up = |known: &Dictionary,
+                   recent: &mut Vec<([u64; N], u32)>,
+                   block: Range<usize>,
+                   codes: &mut [u32]| {
+        recent.resize(RECENT, ([0; N], UNKNOWN));
+        let (recent, width) = (&mut recent[..RECENT], width.clamp(8 * (N - 1), 8 * N));
+        for (code, record) in codes.iter_mut().zip(bytes[block.start * width..].chunks_exact(width))
+        {
+            let words = words_of::<N>(record);
+            let mixed =
+                words.iter().fold(0u64, |mixed, word| mixed.rotate_left(7).wrapping_add(*word));
+            let entry = &mut recent
+                [(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT.ilog2())) as usize];
+            if entry.1 == UNKNOWN || (0..N).any(|at| entry.0[at] != words[at]) {
+                *entry = recall(known, record);
+            }
+            *code = entry.1;
+        }
+        Ok(())
+    };
+    let learn = |known: &mut Dictionary, row| known.text(&bytes[row * width..][..width]);
+    in_rounds(bytes.len() / width, Dictionary::default(), look_up, learn)
+}
+
+#[inline(always)]
+fn words_of<const N: usize>(record: &[u8]) -> [u64; N] {
+    let start = |word: usize| if word < N - 1 { 8 * word } else { record.len() - 8 };
+    std::array::from_fn(|word| bytemuck::pod_read_unaligned(&record[start(word)..][..8]))
+}
+
+#[inline(never)]
+fn recall<const N: usize>(known: &Dictionary, record: &[u8]) -> ([u64; N], u32) {
+    (words_of(record), known.find(known.key_of_text(record)))
 }
 
 #[cfg(test)]
@@ -174,6 +294,26 @@ mod tests {
         };
         for _ in 0..2 {
             assert!(texts().zip(0..).all(|(text, code)| dictionary.text(&text) == Ok(code)));
+        }
+    }
+
+    #[test]
+    fn threads_and_rounds_change_no_code() {
+        let mut random = crate::random::Random::new(0, 0);
+        let values: Vec<i64> = (1..150_000).map(|row| random.below(row / 50 + 1) as i64).collect();
+        let mut seen = std::collections::HashMap::new();
+        let code = |value| {
+            let next = seen.len() as i32;
+            *seen.entry(value).or_insert(next)
+        };
+        let want: Vec<i32> = values.iter().map(code).collect();
+        let far: Vec<i64> = values.iter().map(|value| value << 40).collect();
+        for values in [&values, &far] {
+            assert_eq!(numbers(&Column::from_slice(values, 1, Slot)).unwrap().codes, want);
+        }
+        for width in [4, 8, 20, 32, 36, 41, 70] {
+            let text: String = values.iter().map(|value| format!("{value:^width$}")).collect();
+            assert_eq!(records(text.as_bytes(), width).unwrap().codes, want);
         }
     }
 

@@ -149,6 +149,12 @@ impl Window {
         rows: Range<usize>,
         out: &'b mut Block<u32>,
     ) -> Result<&'b mut [u32]> {
+        let out = &mut out[..rows.len()];
+        self.read_into(column, rows, out).map(|()| out)
+    }
+
+    #[inline]
+    pub fn read_into(&self, column: &Column, rows: Range<usize>, out: &mut [u32]) -> Result<()> {
         let offset =
             Offset { first: self.first, last: self.len as i64 - 1, outside: 0, narrow_outside: 0 };
         let offset = column.convert(rows.clone(), 0, out, offset);
@@ -156,7 +162,7 @@ impl Window {
             let inside = |label: i64| (label.wrapping_sub(self.first) as u64) < self.len as u64;
             return Err(first_fault(column, rows, 0, inside));
         }
-        Ok(&mut out[..rows.len()])
+        Ok(())
     }
 }
 

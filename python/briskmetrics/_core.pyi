@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 __all__ = [
     "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "areas", "best_threshold",
     "check_values", "class_counts", "class_score_sums", "confusion", "curve", "factorize_numbers",
-    "factorize_records", "factorize_strings", "first_two_labels", "flatten_lists", "gain_sums",
+    "factorize_records", "factorize_strings", "factorize_texts",
+    "first_two_labels", "flatten_lists", "gain_sums",
     "get_num_threads", "kappa_cuts", "label_ranking_sums", "label_totals", "list_sums",
     "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "on_too_large", "placements",
     "quantile", "set_num_threads", "simd_level", "trapezoid",
@@ -41,6 +42,15 @@ class Terms:
         slots: _Slots,
         per_row: bool,
     ) -> _Fields: ...
+    def binned_sums(
+        self,
+        truth: _Column,
+        probabilities: _Column,
+        binary: _Classes,
+        weights: _Column | None,
+        slots: _Slots,
+        bins: int,
+    ) -> _Array: ...
 
 @final
 class Design:
@@ -58,6 +68,7 @@ def numbers_from_list(list: list[Any]) -> _Array | None: ...
 def factorize_numbers(values: _Column) -> tuple[_Array, _Array]: ...
 def factorize_records(values: _Array) -> tuple[_Array, _Array]: ...
 def factorize_strings(list: list[Any]) -> tuple[_Array, _Array] | None: ...
+def factorize_texts(bytes: _Array, bounds: _Array) -> tuple[_Array, _Array]: ...
 def flatten_lists(rows: list[Any], ordered: bool) -> tuple[_Array, _Array, list[str]] | None: ...
 def check_values(values: _Column, domain: str) -> None: ...
 def first_two_labels(labels: _Column) -> list[int]: ...

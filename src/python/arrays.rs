@@ -105,7 +105,7 @@ impl<'py> Inputs<'py> {
         let slots = slots
             .as_ref()
             .map(|(codes, count)| PyResult::Ok((self.column(codes, Argument::Slot)?, *count)));
-        Ok(Rows { weights: weights.transpose()?, slots: slots.transpose()? })
+        Ok(Rows { weights: weights.transpose()?, slots: slots.transpose()?, bins: None })
     }
 
     pub fn lists<'a>(

@@ -50,7 +50,7 @@ impl From<fault::Fault> for PyErr {
                 Fault::new_err(("value", argument as u8, row, column))
             }
             fault::Fault::Scattered => Fault::new_err(("scattered", 0, 0, 0)),
-            fault::Fault::Inconsistent => PyValueError::new_err(
+            fault::Fault::Inconsistent | fault::Fault::Unsuited => PyValueError::new_err(
                 "The inputs do not fit together, or changed while they were being read.",
             ),
             fault::Fault::TooLarge { bytes } => too_large(bytes),

@@ -39,8 +39,8 @@ mod _core {
         },
         get_num_threads,
         objects::{
-            factorize_numbers, factorize_records, factorize_strings, flatten_lists,
-            numbers_from_list,
+            factorize_numbers, factorize_records, factorize_strings, factorize_texts,
+            flatten_lists, numbers_from_list,
         },
         ranked::{areas, best_threshold, curve, kappa_cuts, placements, quantile},
         resample::Design,

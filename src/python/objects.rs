@@ -1,6 +1,6 @@
 //! Python lists and string arrays turned into numbers.
 
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 use pyo3::{Borrowed, ffi};
@@ -34,6 +34,18 @@ pub fn factorize_records(values: Bound<'_, PyUntypedArray>) -> PyResult<Codes<'_
     // SAFETY: a contiguous array owns this many bytes, and `values` holds it.
     let bytes = unsafe { std::slice::from_raw_parts(data(&values), values.len() * width) };
     Ok(codes(values.py(), run(values.py(), values.len(), || factorize::records(bytes, width))?))
+}
+
+/// For texts that lie end to end in an array of bytes, each between two of `bounds`.
+#[pyfunction]
+pub fn factorize_texts<'py>(
+    bytes: PyReadonlyArray1<'py, u8>,
+    bounds: PyReadonlyArray1<'py, i64>,
+) -> PyResult<Codes<'py>> {
+    let (py, bytes, bounds) = (bytes.py(), bytes.as_slice()?, bounds.as_slice()?);
+    let rows = bounds.len().saturating_sub(1);
+    let text = |row: usize| bytes.get(bounds[row] as usize..bounds[row + 1] as usize);
+    Ok(codes(py, run(py, rows, || factorize::texts(rows, text))?))
 }
 
 /// Calls `visit` on the items of a list until it returns false, and says whether it never did.

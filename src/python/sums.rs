@@ -71,6 +71,24 @@ impl Terms {
         terms.pooled = weights.is_none() && slots.is_none() && !per_row;
         finish(py, terms, weights, slots, per_row)
     }
+
+    /// The flat table `[field, bin, slot]`, for equal bins of the probabilities.
+    fn binned_sums<'py>(
+        &self,
+        truth: Object<'py>,
+        probabilities: Object<'py>,
+        binary: BinaryClasses,
+        weights: Option<Object<'py>>,
+        slots: Slots<'py>,
+        bins: usize,
+    ) -> PyResult<Object<'py>> {
+        let (py, inputs) = (truth.py(), Inputs::default());
+        let (truth, probabilities) = inputs.pair(&truth, &probabilities)?;
+        let terms = Pointwise::new(&truth, &probabilities, Some(classes(binary)), &self.0)?;
+        let mut rows = inputs.rows(&weights, &slots)?;
+        rows.bins = Some((probabilities.clone(), bins));
+        Ok(array(py, run(py, truth.rows().max(rows.slot_count()), || sums::reduce(&terms, &rows))?))
+    }
 }
 
 /// `columns` is the first label, and the score column of each label from there on.

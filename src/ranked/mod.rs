@@ -3,9 +3,11 @@
 //! One pass deals rows into *leaves*: ranges of scores within a slot, small enough for the
 //! cache. Each leaf knows the weight above it, so threads finish leaves independently.
 
+mod few;
 mod items;
 mod pages;
 mod pairs;
+mod presorted;
 mod rows;
 mod sort;
 mod splitters;
@@ -65,7 +67,7 @@ fn each_leaf<I: Item, S: Default, R: Send>(
     mut collect: impl FnMut(usize, R) -> Result<()> + Send,
 ) -> Result<()> {
     match input.rows.slot_count() {
-        1 if input.len() <= 8192 => collect(0, one_leaf(input, visit)?),
+        1 if input.len() <= 16384 => collect(0, one_leaf(input, visit)?),
         slots if slots <= MAX_LEAVES / 4 => leaves_by_score(input, visit, collect),
         _ => leaves_by_slot(input, visit, collect),
     }

@@ -37,6 +37,11 @@ impl<'a> ScoredRows<'a> {
         self.rows.weights.is_some()
     }
 
+    /// One row's key. A bad score is left for the main pass, which meets rows in order.
+    pub(super) fn probe(&self, row: usize, buffer: &mut Block<i64>) -> i64 {
+        self.scale.read(self.scores, row..row + 1, buffer).map_or(0, |()| buffer[0])
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.scores.rows()
     }

@@ -25,11 +25,7 @@ impl Splitters {
         let ranges = wanted.max(2);
         let mut random = Random::new(0, 0);
         let mut key = [0; BLOCK];
-        let mut draw = || {
-            let row = random.below(input.len());
-            // A bad score is reported by the main pass, which meets rows in order.
-            input.scale.read(input.scores, row..row + 1, &mut key).map_or(0, |()| key[0])
-        };
+        let mut draw = || input.probe(random.below(input.len()), &mut key);
         let mut sample: Vec<i64> = (0..ranges * SAMPLES_PER_RANGE).map(|_| draw()).collect();
         sample.sort_unstable();
         let mut cuts: Vec<i64> =

@@ -27,9 +27,17 @@ fn reference<T: Copy + PartialOrd>(
 }
 
 fn check<T: Number + PartialOrd>(score: impl Fn(&mut Random) -> T) {
+    check_arranged(score, |_| {});
+}
+
+fn check_arranged<T: Number + PartialOrd>(
+    score: impl Fn(&mut Random) -> T,
+    arrange: impl Fn(&mut [T]),
+) {
     for (len, count) in [(1, 1), (70, 1), (3000, 1), (20_000, 1), (9000, 3), (9000, 600)] {
         let mut random = Random::new(len as u64, 0);
-        let scores: Vec<T> = (0..len).map(|_| score(&mut random)).collect();
+        let mut scores: Vec<T> = (0..len).map(|_| score(&mut random)).collect();
+        arrange(&mut scores);
         let mut draw = |below| (0..len).map(|_| random.below(below) as i64).collect::<Vec<_>>();
         let (labels, slots, ones) = (draw(2), draw(count), vec![1.0; len]);
         let want = reference(&labels, &scores, &slots, count);
@@ -40,6 +48,7 @@ fn check<T: Number + PartialOrd>(score: impl Fn(&mut Random) -> T) {
             let rows = Rows {
                 weights: weighted.then(|| Column::from_slice(&ones, 1, Weight)),
                 slots: (count > 1).then(|| (Column::from_slice(&slots, 1, Slot), count)),
+                bins: None,
             };
             let input = ScoredRows::new(Some((&truth, classes)), &scores, &rows).unwrap();
             let areas =
@@ -72,4 +81,28 @@ fn tied_scores() {
 fn scores_over_every_magnitude() {
     check(|random| (random.bits() as i64) >> random.below(64));
     check(|random| [i64::MIN, i64::MAX, 0, i64::MAX - 1][random.below(4)]);
+}
+
+#[test]
+fn sorted_and_nearly_sorted_scores() {
+    for distinct in [5, 9000, 200_000, 1 << 40] {
+        let score = |random: &mut Random| random.below(distinct) as i64;
+        check_arranged(score, <[i64]>::sort);
+        check_arranged(score, |scores| scores.sort_by(|a, b| b.cmp(a)));
+        check_arranged(score, |scores| {
+            scores.sort();
+            scores.swap(scores.len() * 3 / 10, scores.len() * 9 / 10);
+        });
+    }
+}
+
+#[test]
+fn ties_that_give_way_to_smooth_scores() {
+    check_arranged(
+        |random| random.bits() as i64,
+        |scores| {
+            let half = scores.len() / 2;
+            scores[..half].fill(0);
+        },
+    );
 }

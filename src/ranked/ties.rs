@@ -3,9 +3,9 @@
 use super::items::{Item, Scale, Weighted, extremes};
 use super::pairs::{Key, PairCounter};
 use super::sort::Sorter;
-use super::{Leaf, ScoredRows, each_leaf, pages};
+use super::{Leaf, ScoredRows, each_leaf, few, pages, presorted};
 use crate::column::BLOCK;
-use crate::fault::{Result, require};
+use crate::fault::{Fault, Result, require};
 use crate::memory;
 use crate::sweeps::{Feed, Mass, Sweep};
 
@@ -42,9 +42,15 @@ pub fn sweep_leaves<W: Sweep>(
     input: &ScoredRows,
     start: &W,
     positions: Option<&[Position]>,
-    collect: impl FnMut(usize, W) -> Result<()> + Send,
+    mut collect: impl FnMut(usize, W) -> Result<()> + Send,
 ) -> Result<()> {
     require(positions.is_none_or(|positions| positions.len() == input.rows.slot_count()))?;
+    if !input.is_weighted() && input.rows.slots.is_none() {
+        match without_ordering(input, start, positions) {
+            Err(Fault::Unsuited) => {}
+            found => return collect(0, found?),
+        }
+    }
     let weighted = |leaf: &Leaf<Weighted>, buffers: &mut _| {
         sweep_leaf(leaf, position_of(leaf, positions), start, buffers)
     };
@@ -53,6 +59,41 @@ pub fn sweep_leaves<W: Sweep>(
         (false, Scale::Single) => sweep_unweighted::<i32, W>(input, start, positions, collect),
         (false, _) => sweep_unweighted::<i64, W>(input, start, positions, collect),
     }
+}
+
+impl Position {
+    /// `wins` among unweighted rows of this `mass`, with those of the rows above over them.
+    fn with_wins_above(self, wins: u64, mass: Mass) -> u64 {
+        wins + 2 * self.above.positive as u64 * mass.negative as u64
+    }
+}
+
+/// For few distinct scores, and for sorted ones.
+fn without_ordering<W: Sweep>(
+    input: &ScoredRows,
+    start: &W,
+    positions: Option<&[Position]>,
+) -> Result<W> {
+    let (([negative, positive], wins), counts) = match few::counts(input) {
+        Ok(counts) => (few::doubled_wins(&counts), counts),
+        Err(Fault::Unsuited) if start.of_pairs().is_some() => {
+            (presorted::doubled_wins(input)?, Vec::new())
+        }
+        Err(fault) => return Err(fault),
+    };
+    let mass = Mass { positive: positive as f64, negative: negative as f64 };
+    let position = positions.map_or(Position { above: Mass::default(), total: mass }, |all| all[0]);
+    if let Some(of_pairs) = start.of_pairs() {
+        return Ok(of_pairs(position.with_wins_above(wins, mass), position.total));
+    }
+    let (mut sweep, mut feed) = (start.clone(), Feed::new(position.above, position.total));
+    for counts in counts.chunks(BLOCK) {
+        let keys: Vec<i64> = counts.iter().map(|count| count.0).collect();
+        let class =
+            |class: usize| counts.iter().map(|count| count.1[class].into()).collect::<Vec<f64>>();
+        feed.push(&mut sweep, &keys, &class(1), &class(0))?;
+    }
+    Ok(sweep)
 }
 
 fn position_of<I>(leaf: &Leaf<I>, positions: Option<&[Position]>) -> Position {
@@ -70,14 +111,11 @@ fn sweep_unweighted<K: Key, W: Sweep>(
 ) -> Result<()> {
     let visit = |leaf: &Leaf<K>, (counter, buffers): &mut (PairCounter<K>, Buffers<K>)| {
         let position = position_of(leaf, positions);
-        let wins = || {
-            let over_the_leaf = 2 * position.above.positive as u64 * leaf.mass.negative as u64;
-            Ok(counter.doubled_wins(leaf.classes)? + over_the_leaf)
+        let Some(of_pairs) = start.of_pairs() else {
+            return sweep_leaf(leaf, position, start, buffers);
         };
-        match start.with_pairs_alone(wins, position.total) {
-            Some(sweep) => sweep,
-            None => sweep_leaf(leaf, position, start, buffers),
-        }
+        let wins = counter.doubled_wins(leaf.classes)?;
+        Ok(of_pairs(position.with_wins_above(wins, leaf.mass), position.total))
     };
     each_leaf(input, visit, collect)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 
 use super::{RowBlock, RowBuffers, Rows};
-use crate::column::{BLOCK, Block, Column};
+use crate::column::{Ahead, BLOCK, Block, Column};
 use crate::compensated::Sum;
 use crate::fault::{Result, both, require};
 use crate::labels::Window;
@@ -70,11 +70,12 @@ pub fn merge_tables<C: Cell>(tables: Vec<Vec<C>>) -> Vec<C> {
 
 /// Fills a table of `[cell, slot]`. `locate` gives `N` cells for each row of a block.
 fn tally<C: Cell, const N: usize>(
-    len: usize,
+    columns: [&Column; 2],
     rows: &Rows,
     cells: usize,
     locate: impl Fn(Range<usize>, &mut [Block<u32>; N]) -> Result<()> + Sync,
 ) -> Result<Vec<C>> {
+    let len = columns[0].rows();
     rows.require_len(len)?;
     let slots = rows.slot_count();
     let size = memory::table_len::<C>(&[cells, slots])?;
@@ -86,8 +87,16 @@ fn tally<C: Cell, const N: usize>(
         for block in parallel::split(task, BLOCK) {
             let found = locate(block.clone(), &mut located);
             let ((), row_block) = both(found, rows.read(block.clone(), buffers))?;
-            for cells in &mut located {
-                increment(&mut table, &mut cells[..block.len()], row_block, slots, copies);
+            let ahead = Ahead::after(&block, columns, 0);
+            for (pass, cells) in located.iter_mut().enumerate() {
+                increment(
+                    &mut table,
+                    &mut cells[..block.len()],
+                    row_block,
+                    slots,
+                    copies,
+                    ahead.share(pass, N),
+                );
             }
         }
         if copies > 1 {
@@ -119,24 +128,24 @@ fn increment<C: Cell>(
     block: RowBlock,
     slots: usize,
     copies: usize,
+    mut ahead: Ahead,
 ) {
     if let Some(row_slots) = block.slots {
         combine(cells, slots, row_slots);
     }
-    let weights = block.weights.unwrap_or(&[1.0; BLOCK]);
-    let (mut cells, mut weights) = (&*cells, &weights[..cells.len()]);
-    if copies == 4 {
-        let (table, _) = table.as_chunks_mut::<4>();
-        let (cell_fours, weight_fours);
-        (cell_fours, cells) = cells.as_chunks::<4>();
-        (weight_fours, weights) = weights.as_chunks::<4>();
-        for (cells, weights) in cell_fours.iter().zip(weight_fours) {
-            for copy in 0..4 {
-                table[cells[copy] as usize][copy].add(weights[copy]);
-            }
+    let weights = &block.weights.unwrap_or(&[1.0; BLOCK])[..cells.len()];
+    let ((cells, last_cells), (weights, last_weights)) =
+        (cells.as_chunks::<8>(), weights.as_chunks::<8>());
+    for (cells, weights) in cells.iter().zip(weights) {
+        ahead.step();
+        if copies == 4 {
+            let (table, _) = table.as_chunks_mut::<4>();
+            (0..8).for_each(|row| table[cells[row] as usize][row % 4].add(weights[row]));
+        } else {
+            (0..8).for_each(|row| table[cells[row] as usize].add(weights[row]));
         }
     }
-    for (&cell, &weight) in cells.iter().zip(weights) {
+    for (&cell, &weight) in last_cells.iter().zip(last_weights) {
         table[cell as usize * copies].add(weight);
     }
 }
@@ -213,7 +222,7 @@ pub fn label_totals<C: Cell>(
 ) -> Result<LabelTable> {
     with_window(&[labels], size, spare_cells(labels, rows), |window| {
         let locate = |block, [cells]: &mut [_; 1]| window.read(labels, block, cells).map(|_| ());
-        let table = tally::<C, 1>(labels.rows(), rows, window.len, locate)?;
+        let table = tally::<C, 1>([labels; 2], rows, window.len, locate)?;
         let slots = rows.slot_count();
         let fields = |label: usize, slot: usize| {
             let cell = table[label * slots + slot];
@@ -245,7 +254,7 @@ impl Pairs<'_> {
             return table;
         }
         let cells = memory::table_len::<C>(&[window.len, window.len])?;
-        tally(self.truth.rows(), self.rows, cells, |block, [cells]| {
+        tally([self.truth, self.prediction], self.rows, cells, |block, [cells]| {
             let mut predicted = [0; BLOCK];
             self.read(window, block.clone(), cells, &mut predicted)?;
             combine(&mut cells[..block.len()], window.len, &predicted);
@@ -256,22 +265,45 @@ impl Pairs<'_> {
     /// Two labels need no table: three vector sums give all four cells.
     fn binary_table(&self, window: Window) -> Result<Vec<i64>> {
         let count = |task: Range<usize>, (): &mut ()| {
-            let (mut truth, mut prediction) = ([0; BLOCK], [0; BLOCK]);
-            let mut table = vec![0; 4];
-            for block in parallel::split(task, BLOCK) {
-                self.read(window, block.clone(), &mut truth, &mut prediction)?;
-                let pairs = truth[..block.len()].iter().zip(&prediction);
-                let (t, p, hits) = vectorized!(pairs.fold((0, 0, 0), |sums, (t, p)| (
-                    sums.0 + t,
-                    sums.1 + p,
-                    sums.2 + (t & p)
-                )));
-                let cells = [block.len() as u32 + hits - t - p, p - hits, t - hits, hits];
-                table.iter_mut().zip(cells).for_each(|(cell, n)| *cell += i64::from(n));
-            }
-            Ok(table)
+            let [t, p, hits] = match self.count_ones_in_place(window, &task) {
+                Some(ones) => ones,
+                None => self.count_ones(window, task.clone())?,
+            };
+            Ok(vec![task.len() as i64 + hits - t - p, p - hits, t - hits, hits])
         };
         parallel::map(parallel::tasks(self.truth.rows(), 1, 0), count).map(merge_tables)
+    }
+
+    /// The rows that have the second label as truth, as prediction, and as both.
+    fn count_ones(&self, window: Window, rows: Range<usize>) -> Result<[i64; 3]> {
+        let (mut truth, mut prediction) = ([0; BLOCK], [0; BLOCK]);
+        parallel::split(rows, BLOCK).try_fold([0; 3], |total, block| {
+            self.read(window, block.clone(), &mut truth, &mut prediction)?;
+            let pairs = truth[..block.len()].iter().zip(&prediction);
+            let ones =
+                vectorized!(pairs.fold([0; 3], |n, (t, p)| [n[0] + t, n[1] + p, n[2] + (t & p)]));
+            Ok([0, 1, 2].map(|at| total[at] + i64::from(ones[at])))
+        })
+    }
+
+    /// The same for valid 64-bit labels, at the speed of memory: one loop reads both columns.
+    fn count_ones_in_place(&self, window: Window, rows: &Range<usize>) -> Option<[i64; 3]> {
+        let pairs = self
+            .truth
+            .lend::<i64>(rows, 0..1)?
+            .iter()
+            .zip(self.prediction.lend::<i64>(rows, 0..1)?);
+        let (ones, bits) = vectorized!({
+            let first = window.first;
+            pairs.fold(([0i64; 3], 0), |(n, bits), (t, p)| {
+                let (t, p) = (t.wrapping_sub(first), p.wrapping_sub(first));
+                (
+                    [n[0].wrapping_add(t), n[1].wrapping_add(p), n[2].wrapping_add(t & p)],
+                    bits | t | p,
+                )
+            })
+        });
+        (bits & !1 == 0).then_some(ones)
     }
 
     /// Totals per label, in memory that grows with the number of labels and not its square.
@@ -288,7 +320,7 @@ impl Pairs<'_> {
             }
             // Cells: a miss and a hit for each true label, then each predicted label.
             let table = tally::<C, 2>(
-                self.truth.rows(),
+                [self.truth, self.prediction],
                 self.rows,
                 3 * len,
                 |block, [truth, predicted]| {

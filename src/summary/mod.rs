@@ -9,6 +9,7 @@ use std::ops::Range;
 use crate::column::{BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Window;
+use crate::math::ROUNDER;
 
 /// What any scan may take besides its two inputs: a weight and a slot for each row.
 #[derive(Clone, Default)]
@@ -16,16 +17,19 @@ pub struct Rows<'a> {
     pub weights: Option<Column<'a>>,
     /// Each row's slot, and how many slots there are.
     pub slots: Option<(Column<'a>, usize)>,
+    /// Probabilities, and a number of equal bins of them. Then slots are `[bin, slot]`.
+    pub bins: Option<(Column<'a>, usize)>,
 }
 
 pub struct RowBuffers {
     weights: Block<f64>,
     slots: Block<u32>,
+    bins: Option<Box<(Block<f64>, Block<u32>)>>,
 }
 
 impl Default for RowBuffers {
     fn default() -> Self {
-        RowBuffers { weights: [0.0; BLOCK], slots: [0; BLOCK] }
+        RowBuffers { weights: [0.0; BLOCK], slots: [0; BLOCK], bins: None }
     }
 }
 
@@ -38,11 +42,12 @@ pub struct RowBlock<'b> {
 
 impl Rows<'_> {
     pub fn slot_count(&self) -> usize {
-        self.slots.as_ref().map_or(1, |(_, count)| *count)
+        let count = |axis: &Option<(Column, usize)>| axis.as_ref().map_or(1, |(_, count)| *count);
+        count(&self.slots).saturating_mul(count(&self.bins))
     }
 
     pub fn require_len(&self, rows: usize) -> Result<()> {
-        let slots = self.slots.as_ref().map(|(column, _)| column);
+        let slots = self.slots.iter().chain(&self.bins).map(|(column, _)| column);
         let mut columns = self.weights.iter().chain(slots);
         require(columns.all(|column| column.rows() == rows && column.width() == 1))?;
         require(rows > 0 && (1..=1 << 30).contains(&self.slot_count()))
@@ -63,8 +68,32 @@ impl Rows<'_> {
             slots.map(|slots| &*slots)
         });
         let (weights, slots) = both(weights.transpose(), slots.transpose())?;
-        Ok(RowBlock { weights, slots })
+        let Some((probabilities, count)) = &self.bins else {
+            return Ok(RowBlock { weights, slots });
+        };
+        let (values, cells) =
+            &mut **buffers.bins.get_or_insert_with(|| Box::new(([0.0; BLOCK], [0; BLOCK])));
+        let cells = &mut cells[..rows.len()];
+        find_bins(probabilities.read(rows, 0, values), *count, cells);
+        if let Some((slots, (_, slot_count))) = slots.zip(self.slots.as_ref()) {
+            counts::combine(cells, *slot_count, slots);
+        }
+        Ok(RowBlock { weights, slots: Some(cells) })
     }
+}
+
+/// Which of `count` equal parts of [0, 1] holds each value. An edge belongs to the bin below it.
+/// Other values get some bin too, and are for the caller to refuse.
+fn find_bins(values: &[f64], count: usize, out: &mut [u32]) {
+    vectorized!({
+        let (bins, width, most) = (count as f64, 1.0 / count as f64, count as u32);
+        for (out, &p) in out.iter_mut().zip(values) {
+            let nearest_edge = p * bins + ROUNDER;
+            let above = p > (nearest_edge - ROUNDER) * width;
+            let next_edge = (nearest_edge.to_bits() + u64::from(above)) as u32;
+            *out = next_edge.min(most).max(1) - 1;
+        }
+    });
 }
 
 /// The values that an input may take: a closed range, perhaps without zero.

@@ -30,7 +30,15 @@ pub trait Terms: Sync {
     /// Roughly how many simple steps a row takes.
     fn row_cost(&self) -> usize;
     fn reductions(&self) -> &[Reduction];
-    /// Checks at most one block of rows and writes each term's values.
+    /// Whether `fill` gives a plain sum's total as its first value, instead of each row's.
+    fn is_pooled(&self) -> bool {
+        false
+    }
+    /// More than a block only if all terms are pooled.
+    fn rows_at_once(&self) -> usize {
+        BLOCK
+    }
+    /// Checks at most `rows_at_once` rows and writes each term's values.
     fn fill(
         &self,
         rows: Range<usize>,
@@ -41,6 +49,8 @@ pub trait Terms: Sync {
 
 /// The table starts with the number of rows and their weight.
 const LEADING_FIELDS: usize = 2;
+/// A plain sum of this many values is off by less than 1e-13.
+const ROUGH_ROWS: usize = 1024;
 
 #[derive(Default)]
 struct Buffers<B> {
@@ -59,7 +69,7 @@ fn scan<T: Terms>(
     mut visit: impl FnMut(Range<usize>, &[Block<f64>], RowBlock) -> bool,
 ) -> Result<()> {
     let values = memory::scratch(&mut buffers.values, terms.reductions().len())?;
-    for block in parallel::split(range, BLOCK) {
+    for block in parallel::split(range, terms.rows_at_once()) {
         let filled = terms.fill(block.clone(), &mut buffers.terms, values);
         let ((), row_block) = both(filled, rows.read(block.clone(), &mut buffers.rows))?;
         if !visit(block, values, row_block) {
@@ -158,32 +168,37 @@ impl<'a> Layout<'a> {
         values: &[Block<f64>],
         weights: Option<&[f64]>,
         centres: &[f64],
+        pooled: bool,
     ) {
-        macro_rules! weighted_sum {
-            ($values:expr, |$x:ident| $term:expr) => {
+        macro_rules! weighted_sums {
+            ($values:expr, |$x:ident| [$($term:expr),*]) => {
                 match weights {
-                    None => block_sum!($values, $values, |$x, _| $term),
-                    Some(weights) => block_sum!($values, weights, |$x, weight| $term * weight),
+                    None => block_sums!($values, $values, |$x, _| [$($term),*]),
+                    Some(weights) => block_sums!($values, weights, |$x, weight| [$($term * weight),*]),
                 }
             };
         }
         sums[0].add(len as f64);
         sums[1].add(weights.map_or(len as f64, compensated::sum));
         for (term, (reduction, field)) in self.terms().enumerate() {
-            let values = &values[term][..len];
+            let values = &values[term][..len.min(BLOCK)];
             match reduction {
-                Reduction::Sum => sums[field].add(weighted_sum!(values, |x| x)),
+                Reduction::Sum if pooled => sums[field].add(values[0]),
+                Reduction::Sum => sums[field].add(weighted_sums!(values, |x| [x])[0]),
                 Reduction::Max => raise(&mut sums[field], largest(values, weights)),
                 Reduction::Spread => {
                     let centre = centres[term];
-                    sums[field + 1].add(weighted_sum!(values, |x| x - centre));
-                    sums[field + 2].add(weighted_sum!(values, |x| (x - centre) * (x - centre)));
+                    let [distances, squares] =
+                        weighted_sums!(values, |x| [x - centre, (x - centre) * (x - centre)]);
+                    sums[field + 1].add(distances);
+                    sums[field + 2].add(squares);
                 }
             }
         }
     }
 
     /// Adds each row of a block to its slot in `[slot, field]`.
+    #[inline(always)]
     fn add_rows(
         &self,
         sums: &mut [Sum],
@@ -191,26 +206,29 @@ impl<'a> Layout<'a> {
         values: &[Block<f64>],
         weights: Option<&[f64]>,
         centres: &[f64],
+        add: impl Fn(&mut Sum, f64),
     ) {
         let weights = weights.unwrap_or(&[1.0; BLOCK]);
         let rows = || slots.iter().map(|&slot| slot as usize).zip(weights);
+        let fields = self.fields;
         for (slot, &weight) in rows() {
-            sums[slot * self.fields].add(1.0);
-            sums[slot * self.fields + 1].add(weight);
+            sums[slot * fields].add_roughly(1.0);
+            add(&mut sums[slot * fields + 1], weight);
         }
         for (term, (reduction, field)) in self.terms().enumerate() {
-            for ((slot, &weight), &value) in rows().zip(&values[term]) {
-                let sums = &mut sums[slot * self.fields + field..];
-                match reduction {
-                    Reduction::Sum => sums[0].add(value * weight),
-                    Reduction::Max if weight != 0.0 => raise(&mut sums[0], value),
-                    Reduction::Max => {}
-                    Reduction::Spread => {
-                        let distance = value - centres[slot * self.reductions.len() + term];
-                        sums[1].add(distance * weight);
-                        sums[2].add(distance * distance * weight);
-                    }
-                }
+            let (sums, rows) = (&mut sums[field..], rows().zip(&values[term]));
+            match reduction {
+                Reduction::Sum => rows.for_each(|((slot, weight), value)| {
+                    add(&mut sums[slot * fields], value * weight)
+                }),
+                Reduction::Max => rows
+                    .filter(|((_, weight), _)| **weight != 0.0)
+                    .for_each(|((slot, _), &value)| raise(&mut sums[slot * fields], value)),
+                Reduction::Spread => rows.for_each(|((slot, weight), value)| {
+                    let distance = value - centres[slot * self.reductions.len() + term];
+                    add(&mut sums[slot * fields + 1], distance * weight);
+                    add(&mut sums[slot * fields + 2], distance * distance * weight);
+                }),
             }
         }
     }
@@ -248,12 +266,31 @@ fn reduce_around<T: Terms>(
     centres: &[f64],
 ) -> Result<Vec<f64>> {
     let size = layout.fields * layout.slots;
-    let fill = |task, buffers: &mut Buffers<T::Buffers>| {
+    let fill = |task: Range<usize>, buffers: &mut Buffers<T::Buffers>| {
         let mut sums = memory::zeroed::<Sum>(size)?;
+        // A few slots take a short run of rows without compensation, which is far quicker.
+        let is_rough = (2..=ROUGH_ROWS / 8).contains(&layout.slots) && size <= ROUGH_ROWS * 8;
+        let (mut recent, end) = (memory::zeroed::<Sum>(if is_rough { size } else { 0 })?, task.end);
         scan(terms, rows, task, buffers, |block, values, RowBlock { weights, slots }| {
             match slots {
-                None => layout.add_block(&mut sums, block.len(), values, weights, centres),
-                Some(slots) => layout.add_rows(&mut sums, slots, values, weights, centres),
+                None => layout.add_block(
+                    &mut sums,
+                    block.len(),
+                    values,
+                    weights,
+                    centres,
+                    terms.is_pooled(),
+                ),
+                Some(slots) if is_rough => {
+                    layout.add_rows(&mut recent, slots, values, weights, centres, Sum::add_roughly);
+                    if block.end % ROUGH_ROWS < BLOCK || block.end == end {
+                        layout.merge(&mut sums, &recent);
+                        recent.fill(Sum::default());
+                    }
+                }
+                Some(slots) => {
+                    layout.add_rows(&mut sums, slots, values, weights, centres, Sum::add)
+                }
             }
             true
         })?;

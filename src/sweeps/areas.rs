@@ -109,17 +109,13 @@ impl Sweep for Areas {
         self.turns_back |= lower.turns_back;
     }
 
-    fn with_pairs_alone(
-        &self,
-        wins: impl FnOnce() -> Result<u64>,
-        total: Mass,
-    ) -> Option<Result<Self>> {
-        let counted = |wins: u64| {
+    fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {
+        let counted = |wins: u64, total: Mass| {
             let (per_positive, per_negative) = total.unit_scales();
             let halves = [wins & !0xffff_ffff, wins & 0xffff_ffff];
             let wins = Sum::of(halves.map(|half| half as f64 * per_positive * per_negative));
             Areas { total, wins, ..Areas::default() }
         };
-        (self.wanted == Wanted::default()).then(|| wins().map(counted))
+        (self.wanted == Wanted::default()).then_some(counted)
     }
 }

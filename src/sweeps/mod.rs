@@ -52,12 +52,9 @@ pub trait Sweep: Clone + Send + Sync {
         true
     }
 
-    /// The result for an unweighted leaf, if the doubled count of winning pairs is enough.
-    fn with_pairs_alone(
-        &self,
-        _wins: impl FnOnce() -> Result<u64>,
-        _total: Mass,
-    ) -> Option<Result<Self>> {
+    /// If counting pairs is enough for unweighted rows: what makes the result from twice the
+    /// winning pairs plus the tied ones, and the total mass.
+    fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {
         None
     }
 }

@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
 
-use crate::column::{BLOCK, Block, Column};
+use crate::column::{Ahead, BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Classes;
-use crate::math::{ROUNDER, ln_quotient, ln_ratio, pow};
+use crate::math::{ln_quotient, ln_ratio, pow};
 use crate::summary::Domain;
 use crate::summary::sums::{Reduction, Terms};
-use crate::{compensated, simd};
+use crate::{compensated, parallel, simd};
 
-/// Writes a block of values, with NaN where an input is outside its domain, and returns their sum.
-type Fill = fn(&[f64], &[f64], f64, &mut [f64]) -> f64;
+/// Writes a block of values and returns their sum, which is not finite if an input is outside its
+/// domain.
+type Fill = fn(&[f64], &[f64], f64, Option<Ahead>, &mut [f64]) -> f64;
 
 #[derive(Clone, Copy)]
 pub struct Term {
@@ -35,32 +36,39 @@ impl Term {
     /// The table of terms. In a binary problem the truth is 1 for the positive class, else 0.
     pub fn named(name: &str, parameter: f64) -> Option<Term> {
         macro_rules! term {
-            ($truth:expr, $prediction:expr, |$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
+            // Plain arithmetic needs no test of its inputs: it carries NaN and infinity through.
+            (|$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
+                term!(@ FINITE, FINITE, |$t, $p, $parameter| $value)
+            };
+            (@ $truth:expr, $prediction:expr, |$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
                 Term {
                     truth: $truth,
                     prediction: $prediction,
                     parameter,
                     pooled_fill: None,
-                    fill: |truth, prediction, parameter, out| {
-                        vectorized!({
-                            let ($parameter, out) = (parameter, &mut out[..truth.len()]);
-                            for ((out, &t), &p) in out.iter_mut().zip(truth).zip(prediction) {
-                                let valid = $truth.holds(t) & $prediction.holds(p);
-                                let ($t, $p) = (t, p);
-                                *out = $value + if valid { 0.0 } else { f64::NAN };
-                            }
-                            compensated::sum(out)
+                    fill: |truth, prediction, parameter, ahead, out| {
+                        dispatch!(simd::level(), simd => {
+                            let $parameter = parameter;
+                            fill(simd, truth, prediction, ahead, out, #[inline(always)] move |$t, $p| $value)
                         })
                     },
                 }
             };
+            ($truth:expr, $prediction:expr, |$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
+                term!(@ $truth, $prediction, |t, p, $parameter| {
+                    let valid = $truth.holds(t) & $prediction.holds(p);
+                    let ($t, $p) = (t, p);
+                    // A float of all ones is NaN.
+                    f64::from_bits(f64::to_bits($value) | u64::from(!valid).wrapping_neg())
+                })
+            };
         }
         Some(match name {
-            "truth" => term!(FINITE, FINITE, |t, _, _| t),
-            "prediction" => term!(FINITE, FINITE, |_, p, _| p),
-            "residual" => term!(FINITE, FINITE, |t, p, _| t - p),
-            "absolute" => term!(FINITE, FINITE, |t, p, _| (t - p).abs()),
-            "squared" => term!(FINITE, FINITE, |t, p, _| square(t - p)),
+            "truth" => term!(|t, p, _| t + 0.0 * p),
+            "prediction" => term!(|t, p, _| p + 0.0 * t),
+            "residual" => term!(|t, p, _| t - p),
+            "absolute" => term!(|t, p, _| (t - p).abs()),
+            "squared" => term!(|t, p, _| square(t - p)),
             "squared_log" => term!(ABOVE_MINUS_ONE, ABOVE_MINUS_ONE, |t, p, _| {
                 // Scaled so that the largest floats stay in the logarithm's range.
                 square(ln_ratio((1.0 + t) / 16.0, (1.0 + p) / 16.0, (t - p) / 16.0))
@@ -87,7 +95,7 @@ impl Term {
                 ..2.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
                 _ => term!(POSITIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
             },
-            "negative" => term!(FINITE, FINITE, |t, _, _| 1.0 - t),
+            "negative" => term!(|t, p, _| 1.0 - t + 0.0 * p),
             "probability" => term!(FINITE, PROBABILITY, |_, p, _| p),
             "brier" => term!(FINITE, PROBABILITY, |t, p, _| square(t - p)),
             "log_loss" => Term {
@@ -97,7 +105,6 @@ impl Term {
             "surprise" => {
                 term!(FINITE, PROBABILITY, |t, p, epsilon| t * log_loss(true, p, epsilon))
             }
-            "bin" => term!(FINITE, PROBABILITY, |_, p, bins| bin(p, bins)),
             "hinge" => term!(FINITE, FINITE, |t, p, _| larger(1.0 - (2.0 * t - 1.0) * p, 0.0)),
             "right_of_half" => term!(FINITE, FINITE, |t, p, _| f64::from((p > 0.5) == (t != 0.0))),
             "right_of_zero" => term!(FINITE, FINITE, |t, p, _| f64::from((p > 0.0) == (t != 0.0))),
@@ -105,6 +112,40 @@ impl Term {
             _ => return None,
         })
     }
+}
+
+#[inline(always)]
+fn fill<S: Simd>(
+    simd: S,
+    truth: &[f64],
+    prediction: &[f64],
+    mut ahead: Option<Ahead>,
+    out: &mut [f64],
+    term: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    // Long enough that the compiler vectorises the loop over a run, instead of unrolling it.
+    const RUN: usize = 64;
+    let mut sum = 0.0;
+    for (truth, prediction) in truth.chunks(BLOCK).zip(prediction.chunks(BLOCK)) {
+        let (outs, out_rest) = out[..truth.len()].as_chunks_mut::<RUN>();
+        let (truths, truth_rest) = truth.as_chunks::<RUN>();
+        let (predictions, prediction_rest) = prediction.as_chunks::<RUN>();
+        let mut lanes = [f64x8::splat(simd, 0.0); 2];
+        for ((out, truth), prediction) in outs.iter_mut().zip(truths).zip(predictions) {
+            if let Some(ahead) = &mut ahead {
+                (0..RUN / 8).for_each(|_| ahead.step());
+            }
+            (0..RUN).for_each(|row| out[row] = term(truth[row], prediction[row]));
+            for (part, eight) in out.as_chunks::<8>().0.iter().enumerate() {
+                lanes[part % 2] += f64x8::from_slice(simd, eight);
+            }
+        }
+        for ((out, &t), &p) in out_rest.iter_mut().zip(truth_rest).zip(prediction_rest) {
+            *out = term(t, p);
+        }
+        sum += compensated::across(lanes[0] + lanes[1]) + out_rest.iter().sum::<f64>();
+    }
+    sum
 }
 
 #[inline(always)]
@@ -129,11 +170,16 @@ pub fn log_loss(happened: bool, p: f64, epsilon: f64) -> f64 {
 /// Takes one logarithm for sixteen rows, of the product of their probabilities. The product's
 /// distance from 1 is tracked beside it, so no digits are lost when all are near 1, and sixteen
 /// epsilons do not underflow.
-fn pooled_log_loss(truth: &[f64], prediction: &[f64], epsilon: f64, out: &mut [f64]) -> f64 {
+fn pooled_log_loss(
+    truth: &[f64],
+    prediction: &[f64],
+    epsilon: f64,
+    ahead: Option<Ahead>,
+    out: &mut [f64],
+) -> f64 {
     const LANES: usize = BLOCK / 16;
-    let out = &mut out[..truth.len()];
-    out.fill(0.0);
     dispatch!(simd::level(), simd => {
+        let (mut ahead, out) = (ahead, &mut out[..LANES]);
         let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let (truths, truth_rest) = truth.as_chunks::<8>();
         let (predictions, prediction_rest) = prediction.as_chunks::<8>();
@@ -142,6 +188,7 @@ fn pooled_log_loss(truth: &[f64], prediction: &[f64], epsilon: f64, out: &mut [f
         for (part, (truths, predictions)) in truths.chunks(16).zip(predictions.chunks(16)).enumerate() {
             let (mut product, mut shortfall) = (one, zero);
             for (t, p) in truths.iter().zip(predictions) {
+                ahead.iter_mut().for_each(Ahead::step);
                 let (happened, p) = (f64x8::from_slice(simd, t).simd_gt(zero), f64x8::from_slice(simd, p));
                 invalid = (p.simd_ge(zero) & p.simd_le(one)).select(invalid, one);
                 let p = p.max(epsilon).min(1.0 - epsilon);
@@ -157,16 +204,8 @@ fn pooled_log_loss(truth: &[f64], prediction: &[f64], epsilon: f64, out: &mut [f
         for (&t, &p) in truth_rest.iter().zip(prediction_rest) {
             out[0] += if PROBABILITY.holds(p) { log_loss(t != 0.0, p, epsilon) } else { f64::NAN };
         }
-        if invalid.reduce_max() > 0.0 { f64::NAN } else { compensated::sum(&out[..truth.len().min(LANES)]) }
+        if invalid.reduce_max() > 0.0 { f64::NAN } else { compensated::lane_sums(simd, out, out, |loss, _| [loss])[0] }
     })
-}
-
-/// Which of `bins` equal parts of [0, 1] holds `p`. An edge belongs to the bin below it.
-#[inline(always)]
-fn bin(p: f64, bins: f64) -> f64 {
-    let nearest_edge = (p * bins + ROUNDER) - ROUNDER;
-    let above = (p > nearest_edge * (1.0 / bins)) & (nearest_edge < bins);
-    larger(if above { nearest_edge } else { nearest_edge - 1.0 }, 0.0)
 }
 
 #[inline(always)]
@@ -204,6 +243,30 @@ impl<'a> Pointwise<'a> {
         Ok(Pointwise { truth, prediction, classes, terms, reductions, pooled: false })
     }
 
+    /// The plain sum of the only term over several blocks. Work between blocks stalls the
+    /// hardware's reading ahead, so memory that needs no conversion is summed in one go.
+    fn pool(
+        &self,
+        rows: Range<usize>,
+        buffers: &mut Buffers,
+        out: &mut [Block<f64>],
+    ) -> Result<()> {
+        let Term { fill, parameter, .. } = self.terms[0].0;
+        if self.classes.is_none()
+            && let Some(truth) = self.truth.lend(&rows, 0..1)
+            && let Some(prediction) = self.prediction.lend(&rows, 0..1)
+        {
+            out[0][0] = fill(truth, prediction, parameter, None, &mut out[0]);
+            if out[0][0].is_finite() {
+                return Ok(());
+            }
+        }
+        out[0][0] = parallel::split(rows, BLOCK).try_fold(0.0, |sum, block| {
+            self.fill_column(block, 0, buffers, out).map(|()| sum + out[0][0])
+        })?;
+        Ok(())
+    }
+
     #[inline]
     fn fill_column(
         &self,
@@ -226,9 +289,22 @@ impl<'a> Pointwise<'a> {
                 }
             },
         };
-        for ((term, reduction), out) in self.terms.iter().zip(out) {
-            let pooled = term.pooled_fill.filter(|_| self.pooled && *reduction == Reduction::Sum);
-            if pooled.unwrap_or(term.fill)(truth, prediction, term.parameter, out).is_nan() {
+        // With a third column to read, fetching by hand only disturbs the hardware's own.
+        let ahead = self.pooled.then(|| Ahead::after(&rows, [self.truth, self.prediction], index));
+        for (pass, ((term, reduction), out)) in self.terms.iter().zip(out).enumerate() {
+            let pooled = self.pooled && *reduction == Reduction::Sum;
+            let fill = term.pooled_fill.filter(|_| pooled).unwrap_or(term.fill);
+            let sum = fill(
+                truth,
+                prediction,
+                term.parameter,
+                ahead.map(|ahead| ahead.share(pass, self.terms.len())),
+                out,
+            );
+            if pooled {
+                out[0] = sum;
+            }
+            if !sum.is_finite() {
                 both(
                     term.truth.check(self.truth, rows.start, index, truth),
                     check_prediction(term),
@@ -262,6 +338,14 @@ impl Terms for Pointwise<'_> {
         &self.reductions
     }
 
+    fn is_pooled(&self) -> bool {
+        self.pooled
+    }
+
+    fn rows_at_once(&self) -> usize {
+        if self.pooled && self.reductions == [Reduction::Sum] { 16 * BLOCK } else { BLOCK }
+    }
+
     #[inline]
     fn fill(
         &self,
@@ -269,6 +353,9 @@ impl Terms for Pointwise<'_> {
         buffers: &mut Buffers,
         out: &mut [Block<f64>],
     ) -> Result<()> {
+        if rows.len() > BLOCK {
+            return self.pool(rows, buffers, out);
+        }
         let mut result = Ok(());
         for (index, out) in out.chunks_mut(self.terms.len()).enumerate() {
             result = both(result, self.fill_column(rows.clone(), index, buffers, out)).map(|_| ());

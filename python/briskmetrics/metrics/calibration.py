@@ -129,7 +129,7 @@ def _read_quantile_bins(
         lightest = np.min(weights, where=np.asarray(weights) > 0, initial=1)
     edges = _quantile_edges(scores, weights, lightest, scoring.bins)
     kernel = binned(
-        scoring.binary, scores, weights, None, np.searchsorted(edges, scores), scoring.bins
+        scoring.binary, scores, weights, None, scoring.bins, np.searchsorted(edges, scores)
     )
     fields, classes = scan_binary(
         kernel, truth, 1 if scoring.pos_label is GREATER else scoring.pos_label

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .. import _core
-from .._errors import InputError
+from .._errors import InputError, check_table_size
 from .._types import Names, Slots, Value
 from ..inputs.forms import Coded, Numbers, Ragged
 from ..inputs.labels import (
@@ -211,7 +211,7 @@ def _read_binary(
         return terms.kernel(codes, scores, classes, weights, slots, False)
 
     if scoring.bins:
-        kernel = binned(terms, scores, weights, slots, bin_numbers(scores, scoring), scoring.bins)
+        kernel = binned(terms, scores, weights, slots, scoring.bins)
         layout = SUM * (2 + len(layout))
     fields, classes = scan_binary(kernel, truth, pos_label)
     if labels is not None:
@@ -223,21 +223,22 @@ def _read_binary(
     return ClassSums(fields, layout, classes, 1, scan_binary(kernel, truth, None)[0])
 
 
-def bin_numbers(scores: Numbers, scoring: Scoring) -> Any:
-    term = cached_terms("bin", parameter=scoring.bins, rule=probability_rule)
-    return term.per_row(scores, scores, (scoring.names[1],) * 2)[:, 0]
+def binned(
+    terms: Terms, scores: Numbers, weights: Any, slots: Slots, count: int, bins: Any = None
+) -> Any:
+    """A kernel whose outputs are bins, each with its rows, its weight and then `terms`.
 
-
-def binned(terms: Terms, scores: Numbers, weights: Any, slots: Slots, bins: Any, count: int) -> Any:
-    """A kernel whose outputs are bins, each with its rows, its weight and then `terms`."""
-    if slots is not None:
-        bins = bins * slots[1] + np.asarray(slots[0])
-    cells = (bins, count * (slots[1] if slots else 1))
+    The bins are equal, unless `bins` gives each row's, in place of `slots`.
+    """
+    check_table_size(2 * (2 + len(terms.layout)), count, slots[1] if slots else 1)
 
     def kernel(codes: Numbers, classes: tuple[int, int | None]) -> Any:
-        table = terms.kernel(codes, scores, classes, weights, cells, False)
-        table = table.reshape(len(table), count, -1).swapaxes(0, 1)
-        table = np.concatenate([table[:, :2].sum(axis=0), *table])
+        if bins is None:
+            table = terms.binned_kernel(codes, scores, classes, weights, slots, count)
+        else:
+            table = terms.kernel(codes, scores, classes, weights, (bins, count), False)
+        table = table.reshape(2 + len(terms.layout), count, -1).swapaxes(0, 1)
+        table = np.concatenate([table[:, :2].sum(axis=0), table.reshape(-1, table.shape[2])])
         return table if slots else table[:, 0].tolist()
 
     return kernel
