@@ -252,6 +252,7 @@ fn records_of<const N: usize>(bytes: &[u8], width: usize) -> Result<Factors> {
         let (recent, width) = (&mut recent[..RECENT], width.clamp(8 * (N - 1), 8 * N));
         for (code, record) in codes.iter_mut().zip(bytes[block.start * width..].chunks_exact(width))
         {
+            crate::simd::prefetch(record.as_ptr().wrapping_add(1024));
             let words = words_of::<N>(record);
             let mixed =
                 words.iter().fold(0u64, |mixed, word| mixed.rotate_left(7).wrapping_add(*word));

@@ -3,7 +3,9 @@
 //! One pass deals rows into *leaves*: ranges of scores within a slot, small enough for the
 //! cache. Each leaf knows the weight above it, so threads finish leaves independently.
 
+mod blocks;
 mod few;
+mod focus;
 mod items;
 mod pages;
 mod pairs;
@@ -11,7 +13,7 @@ mod presorted;
 mod rows;
 mod sort;
 mod splitters;
-mod ties;
+mod ways;
 
 pub mod order;
 
@@ -25,7 +27,7 @@ use self::pages::{Pages, Parts};
 use self::rows::BlockReader;
 pub use self::rows::ScoredRows;
 use self::splitters::Splitters;
-pub use self::ties::{Position, sweep, sweep_leaves};
+pub use self::ways::{Position, sweep, sweep_leaves};
 use crate::column::{BLOCK, Block};
 use crate::compensated::Sum;
 use crate::fault::Result;

@@ -132,11 +132,15 @@ impl Domain {
     /// The place of the first value outside the domain.
     #[inline]
     pub fn first_outside(self, values: &[f64]) -> Option<usize> {
-        let inside = vectorized!({
-            let domain = self;
-            values.iter().filter(|&&value| domain.holds(value)).count()
+        // Floats from zero up are ordered like their bits, so one subtraction clears most values.
+        let sign = if self.low == -self.high { i64::MIN } else { 0 };
+        let doubts = vectorized!({
+            let (kept, high) = (!sign, self.high.to_bits() as i64);
+            let bits = values.iter().map(|value| value.to_bits() as i64 & kept);
+            bits.fold(0, |doubts, bits| doubts | bits | high.wrapping_sub(bits))
         });
-        (inside < values.len()).then(|| values.iter().position(|&x| !self.holds(x)).unwrap_or(0))
+        let is_clear = doubts >= 0 && self.holds(0.0);
+        if is_clear { None } else { values.iter().position(|&value| !self.holds(value)) }
     }
 
     /// Checks `values`, which were read from column `index` starting at `first_row`.

@@ -4,24 +4,27 @@ use super::{Sweep, Ties};
 use crate::compensated::Sum;
 use crate::fault::Result;
 use crate::memory;
-use crate::ranked::{ScoredRows, sweep_leaves};
+use crate::ranked::{Scale, ScoredRows, sweep_leaves};
 
 #[derive(Clone, Copy)]
 struct Step {
-    key: i64,
+    /// The bits of the score: see `Scale::score_bits`.
+    threshold: f64,
     positive: f64,
     negative: f64,
 }
 
-#[derive(Clone, Default)]
-struct Steps(Vec<Step>);
+#[derive(Clone)]
+struct Steps(Vec<Step>, Scale);
 
 impl Sweep for Steps {
     fn visit(&mut self, ties: &Ties) -> Result<()> {
-        memory::reserve(&mut self.0, ties.keys.len())?;
+        let Steps(steps, scale) = self;
+        // Room for a usual leaf at once saves copying.
+        memory::reserve(steps, if steps.is_empty() { 20 } else { 1 } * ties.keys.len())?;
         let blocks = ties.keys.iter().zip(ties.positive).zip(ties.negative);
-        self.0.extend(blocks.map(|((&key, &positive), &negative)| Step {
-            key,
+        steps.extend(blocks.map(|((&key, &positive), &negative)| Step {
+            threshold: f64::from_bits(scale.score_bits(key) as u64),
             positive,
             negative,
         }));
@@ -79,7 +82,7 @@ impl Tracer<'_> {
         let Tracer { mut at, mut seen, mut last, running: [mut tp, mut fp], .. } = *self;
         let (thresholds, tps, fps) = (&mut *self.thresholds, &mut *self.tps, &mut *self.fps);
         let mut counts = [tp.value(), fp.value()];
-        for &Step { key, positive, negative } in steps {
+        for &Step { threshold, positive, negative } in steps {
             at += usize::from(keeps(last, [positive, negative]) | (seen <= 1));
             if WEIGHTED {
                 tp.add(positive);
@@ -88,7 +91,7 @@ impl Tracer<'_> {
             } else {
                 counts = [counts[0] + positive, counts[1] + negative];
             }
-            (thresholds[at], tps[at], fps[at]) = (f64::from_bits(key as u64), counts[0], counts[1]);
+            (thresholds[at], tps[at], fps[at]) = (threshold, counts[0], counts[1]);
             (last, seen) = ([positive, negative], seen + 1);
         }
         self.running = if WEIGHTED { [tp, fp] } else { counts.map(Sum::new) };
@@ -112,7 +115,7 @@ pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve>
         last: [0.0; 2],
         running: Default::default(),
     };
-    sweep_leaves(input, &Steps::default(), None, |_, Steps(steps)| {
+    sweep_leaves(input, &Steps(Vec::new(), input.scale), None, |_, Steps(steps, _)| {
         match (keep, input.is_weighted()) {
             (Keep::All, false) => tracer.trace::<false>(&steps, |_, _| true),
             (Keep::All, true) => tracer.trace::<true>(&steps, |_, _| true),
@@ -123,12 +126,7 @@ pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve>
         }
         Ok(())
     })?;
-    let (len, scale) = (tracer.at + 1, input.scale);
-    vectorized!({
-        columns[..len].iter_mut().for_each(move |key| {
-            *key = f64::from_bits(scale.score_bits(key.to_bits() as i64) as u64)
-        });
-    });
+    let len = tracer.at + 1;
     if len > stride / 4 {
         return Ok(Curve { columns, stride, len });
     }

@@ -52,6 +52,11 @@ pub trait Sweep: Clone + Send + Sync {
         true
     }
 
+    /// If `needs` is true only around one score: the share of the weight above that.
+    fn focus(&self) -> Option<f64> {
+        None
+    }
+
     /// If counting pairs is enough for unweighted rows: what makes the result from twice the
     /// winning pairs plus the tied ones, and the total mass.
     fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {

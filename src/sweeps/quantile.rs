@@ -44,6 +44,10 @@ impl Sweep for Quantile {
         self.lower = self.lower.or(lower.lower);
     }
 
+    fn focus(&self) -> Option<f64> {
+        Some(self.share_above.clamp(0.0, 1.0))
+    }
+
     fn needs(&self, above: Mass, mass: Mass, total: Mass) -> bool {
         let (from, to) = self.target(total);
         let margin = 1e-9 * total.negative;

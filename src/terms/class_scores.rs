@@ -42,16 +42,16 @@ impl ClassScores<'_> {
     }
 }
 
-/// Sums in four lanes, which is quick for short rows and vectorises for long ones.
+/// Sums in lanes, which is quick for short rows and vectorises for long ones.
 #[inline(always)]
-fn row_sum(row: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (fours, rest) = row.as_chunks::<4>();
+fn row_sum(row: &[f64]) -> f64 {
+    let (eights, rest) = row.as_chunks::<8>();
     let mut lanes = [0.0; 4];
-    for four in fours {
-        (0..4).for_each(|lane| lanes[lane] += term(four[lane]));
+    for eight in eights {
+        (0..4).for_each(|lane| lanes[lane] += eight[lane] + eight[lane + 4]);
     }
     let sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-    rest.iter().fold(sum, |sum, &x| sum + term(x))
+    rest.iter().fold(sum, |sum, x| sum + x)
 }
 
 impl ClassTerm {
@@ -59,7 +59,6 @@ impl ClassTerm {
     fn of_row(self, row: &[f64], class: usize) -> f64 {
         let (before, own, after) = (&row[..class], row[class], &row[class + 1..]);
         match self {
-            // The logarithm is taken later, for a whole block at once.
             ClassTerm::LogLoss { .. } | ClassTerm::Nothing => own,
             ClassTerm::Brier => {
                 // Subtracting from the whole row's sum would cancel for a confident prediction.
@@ -123,12 +122,21 @@ impl Terms for ClassScores<'_> {
             let (labels, scores) =
                 both(labels, domain.read_rows(self.scores, part.clone(), buffer))?;
             let first = part.start - rows.start;
-            vectorized!(for (i, (row, &label)) in
-                scores.chunks_exact(width).zip(&*labels).enumerate()
-            {
-                values[first + i] = self.term.of_row(row, self.columns[label as usize] as usize);
-                excess[first + i] =
-                    if sums_to_one { (row_sum(row, |p| p) - 1.0).abs() } else { 0.0 };
+            let (values, excess) = (&mut values[first..], &mut excess[first..]);
+            vectorized!({
+                let (term, columns, rows) = (self.term, self.columns, scores.chunks_exact(width));
+                let outs = values.iter_mut().zip(rows.clone()).zip(&*labels);
+                let class = |label: &u32| columns[*label as usize] as usize;
+                match term {
+                    // The logarithm is taken later, for a whole block at once.
+                    ClassTerm::LogLoss { .. } => {
+                        outs.for_each(|((out, row), label)| *out = row[class(label)])
+                    }
+                    _ => outs.for_each(|((out, row), label)| *out = term.of_row(row, class(label))),
+                }
+                for (excess, row) in excess.iter_mut().zip(rows) {
+                    *excess = if sums_to_one { (row_sum(row) - 1.0).abs() } else { 0.0 };
+                }
             });
         }
         if let ClassTerm::LogLoss { epsilon } = self.term {

@@ -8,5 +8,5 @@ pub mod retrieval;
 
 /// Rows of a matrix to read at a time, so that they stay in cache.
 fn rows_at_once(width: usize) -> usize {
-    (4096 / width.max(1)).max(1)
+    (2048 / width.max(1)).max(1)
 }

@@ -392,6 +392,17 @@ mod tests {
     }
 
     #[test]
+    fn plain_arithmetic_lets_no_bad_value_through() {
+        for name in ["truth", "prediction", "residual", "absolute", "squared", "negative"] {
+            for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+                for (t, p) in [(bad, 0.0), (0.0, bad), (bad, bad)] {
+                    assert!(reduce(name, Reduction::Max, &[t; 70], &[p; 70]).is_err(), "{name}");
+                }
+            }
+        }
+    }
+
+    #[test]
     fn names_the_first_bad_row_of_either_input() {
         let fault = reduce("squared_log", Reduction::Sum, &[0.0, 0.0, f64::NAN], &[0.0, -1.0, 0.0]);
         assert_eq!(fault, Err(Column::empty(1, Prediction).fault(1, 0)));

@@ -16,8 +16,8 @@ REALS = [0.0, -1.0, 0.5, 5e-324, 1e308, -1e308, 2.0**32, math.nan, math.inf, -ma
 DTYPES = ["?", "i1", "u1", "i2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">f8", "c16", "U2", "O"]
 
 
-def _terms(terms, *arguments):
-    return _core.Terms(terms).sums(*arguments)
+def _terms(method):
+    return lambda terms, *arguments: getattr(_core.Terms(terms), method)(*arguments)
 
 
 def _design(method):
@@ -27,7 +27,7 @@ def _design(method):
 def entry(name):
     if name.startswith("Design."):
         return _design(name.removeprefix("Design."))
-    return _terms if name == "Terms.sums" else getattr(_core, name)
+    return _terms(name[6:]) if name.startswith("Terms.") else getattr(_core, name)
 
 
 def valid_calls(rows, seed=0):
@@ -46,6 +46,7 @@ def valid_calls(rows, seed=0):
     per_row = pick([True, False])
     return {
         "Terms.sums": (terms, labels, scores, pick([None, (1, 0)]), weights, slots, per_row),
+        "Terms.binned_sums": (terms, labels, scores, (1, 0), weights, slots, 5),
         "Design.counts": (design,),
         "Design.sums": (design, matrix.T.copy()),
         "Design.cells": (design, cells[:, :2].astype("u4").ravel(), weights, 2),
@@ -60,6 +61,7 @@ def valid_calls(rows, seed=0):
         "factorize_numbers": (pick([codes, scores]),),
         "factorize_records": (codes.astype("U2"),),
         "factorize_strings": (["a", "é" * 20, ""],),
+        "factorize_texts": (codes.astype("u1"), np.arange(rows + 1)),
         "first_two_labels": (labels,),
         "flatten_lists": ([pick([[1, 2], ["a"]]), (), []] * 30, per_row),
         "gain_sums": ((2.0, per_row, pick([True, False])), cells, matrix, weights, slots),

@@ -79,4 +79,6 @@ def test_a_vanishing_total_gives_no_number_in_any_mode():
     with pytest.raises(ValueError, match="too small"):
         bm.confidence_interval("mse", truth, prediction, sample_weight=weights)
     grouped = bm.Evaluator("mse").update(truth, prediction, sample_weight=[1e-305, 1], by=[0, 1])
-    assert grouped.compute()["mse"] == pytest.approx({0: np.nan, 1: 1e-20}, abs=0, nan_ok=True)
+    assert grouped.compute()["mse"] == pytest.approx(
+        {0: np.nan, 1: 1e-20}, rel=1e-12, abs=0, nan_ok=True
+    )

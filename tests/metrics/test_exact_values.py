@@ -10,6 +10,7 @@ from exact_values import exact_value
 from metric_table import CASES, data
 
 import briskmetrics as bm
+from briskmetrics.summaries.ranked import quantile
 
 POOL = 60
 SIZES = (257, 9_000, 200_000)
@@ -46,6 +47,9 @@ SCORES = {
     "any_exponent": lambda rng, rows: rng.normal(size=rows) * 10.0 ** rng.integers(-320, 300, rows),
     "mostly_tied": lambda rng, rows: rng.random(rows) * (rng.random(rows) < 0.1),
     "sorted": lambda rng, rows: np.sort(rng.random(rows)),
+    "falling_with_ties": lambda rng, rows: np.sort(rng.integers(-rows, rows, rows))[::-1] / 7,
+    "rounded": lambda rng, rows: rng.normal(size=rows).round(2),
+    "tied_at_first": lambda rng, rows: rng.random(rows) * (np.arange(rows) > rows / 2),
     "large_integers": lambda rng, rows: 2**62 + rng.integers(-rows, rows, rows),
 }
 
@@ -79,6 +83,29 @@ def test_rankings_of_many_distinct_scores(kind, rows, weighted):
     sizes = abs(scores.astype(float))
     median = bm.median_absolute_error(sizes, np.zeros(rows), **options)
     assert_close(median, np.median(sizes.repeat(weights)))
+
+
+@pytest.mark.parametrize("alpha", [0.0, 0.001, 0.3, 0.999, 1.0])
+@pytest.mark.parametrize("kind", ["distinct", "mostly_tied", "sorted", "rounded"])
+def test_quantiles_of_many_rows(kind, alpha):
+    values = SCORES[kind](np.random.default_rng(1), 150_000)
+    expected = np.quantile(values, alpha, method="averaged_inverted_cdf")
+    assert quantile(values, alpha, None, None) == expected
+
+
+@pytest.mark.parametrize("kind", ["rounded", "sorted", "distinct"])
+def test_every_way_of_ranking_names_the_first_bad_row(kind):
+    scores = SCORES[kind](np.random.default_rng(2), 400_000)
+    scores[[123_456, 390_000]] = np.nan
+    with pytest.raises(ValueError, match="y_score contains NaN at row 123456"):
+        bm.roc_auc_score(np.arange(400_000) % 2, scores)
+
+
+def test_a_long_sum_within_one_of_few_groups_does_not_drift():
+    rows = 2_000_000
+    by = np.arange(rows) == 0
+    report = bm.Evaluator("mae").update(np.full(rows, 0.1), np.zeros(rows), by=by).compute()
+    assert report["mae"][False] == pytest.approx(0.1, rel=1e-13, abs=0)
 
 
 @pytest.mark.parametrize("classes", [300, 70_000])

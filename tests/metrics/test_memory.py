@@ -43,6 +43,7 @@ def test_numeric_columns_are_not_copied(container):
     ("call", "bytes_per_row"),
     [
         ("bm.f1_score(y, y), bm.log_loss(y, s), bm.r2_score(y, s), bm.f1_score(y[::-1], y)", 0),
+        ("bm.expected_calibration_error(y, s), bm.calibration_curve(y, s)", 0),
         ("bm.roc_auc_score(y, s)", 12),
         ("assert bm.matthews_corrcoef(many, many) == 1", 6),
     ],

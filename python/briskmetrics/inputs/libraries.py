@@ -4,6 +4,7 @@ Each function is reached only with an object of its library, which is therefore 
 Nulls are refused here, since NumPy would turn them into NaN or into objects.
 """
 
+import functools
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -17,6 +18,8 @@ from .forms import Coded, Ragged, bounds_of, joined, ragged_from, refuse_missing
 
 # Shorter string columns are quicker to factorize as a Python list than through their library.
 _SHORT = 500
+# Shorter chunks are quicker to copy into one than to view.
+_SHORT_CHUNK = 2048
 
 
 def _side_by_side(read: Callable[[Any, str], Any], columns: Iterable[Any], name: str) -> Array:
@@ -42,6 +45,17 @@ def _arrow_numbers(chunk: Any, dtype: Any) -> Array:
     return np.frombuffer(data, dtype, stop)[start:]
 
 
+def _arrow_texts(chunk: Any) -> Coded:
+    _, offsets, data = chunk.buffers()
+    width = np.int64 if chunk.type == sys.modules["pyarrow"].large_string() else np.int32
+    bounds = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
+    text = np.frombuffer(data or b"", np.uint8)
+    codes, first_rows = _core.factorize_texts(text, np.require(bounds, np.int64, "A"))
+    ends = zip(bounds[first_rows].tolist(), bounds[first_rows + 1].tolist(), strict=True)
+    return Coded(codes, [str(text.data[start:stop], "utf-8") for start, stop in ends])
+
+
+@functools.lru_cache(maxsize=64)
 def _arrow_dtype(kind: Any) -> Any:
     types = sys.modules["pyarrow"].types
     for test, code in (
@@ -63,9 +77,14 @@ def from_arrow(column: Any, name: str) -> Any:
     if column.null_count:
         refuse_missing(from_arrow(column.is_null(), name), name)
     kind = column.type
+    dtype = _arrow_dtype(kind)
+    if dtype and len(column) < _SHORT_CHUNK * (getattr(column, "num_chunks", 1) - 1):
+        column = column.combine_chunks()
     chunks = [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
-    if dtype := _arrow_dtype(kind):
+    if dtype:
         return joined([_arrow_numbers(chunk, dtype) for chunk in chunks])
+    if len(chunks) == 1 and (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
+        return _arrow_texts(chunks[0])
     if pa.types.is_decimal(kind):
         return from_arrow(column.cast(pa.float64()), name)
     if hasattr(kind, "value_field"):
@@ -96,6 +115,12 @@ def _arrow_lists(lists: Any, name: str) -> Ragged:
 
 def from_pandas(column: Any, name: str) -> Any:
     pd = sys.modules["pandas"]
+    if (
+        type(column) is pd.Series
+        and type(values := column.values) is np.ndarray
+        and values.dtype.kind in "biuf"
+    ):
+        return values
     if isinstance(column, pd.DataFrame):
         values = column.to_numpy()
         if values.dtype != object:
@@ -103,7 +128,7 @@ def from_pandas(column: Any, name: str) -> Any:
         return _side_by_side(from_pandas, (part for _, part in column.items()), name)
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
-        return column.values if isinstance(column, pd.Series) else np.asarray(column)
+        return np.asarray(column)
     values = getattr(column, "array", column)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return from_arrow(values.__arrow_array__(), name)
@@ -120,6 +145,8 @@ def from_polars(column: Any, name: str) -> Any:
     if column.null_count():
         refuse_missing(column.is_null().to_numpy(), name)
     kind = type(column.dtype)
+    if kind is pl.Float64 or kind is pl.Int64 or kind is pl.Float32:
+        return _polars_numbers(column)
     if kind in (pl.List, pl.Array):
         if kind is pl.Array:
             lengths = np.full(len(column), column.dtype.size)
@@ -137,7 +164,11 @@ def from_polars(column: Any, name: str) -> Any:
         return Coded(codes, column.gather(first_rows).to_list())
     if kind in (pl.Decimal, pl.Int128):
         column = column.cast(pl.Float64 if kind is pl.Decimal else pl.Int64)
-    if kind in (pl.Date, pl.Datetime) or column.n_chunks() == 1:
+    return column.to_numpy() if kind in (pl.Date, pl.Datetime) else _polars_numbers(column)
+
+
+def _polars_numbers(column: Any) -> Any:
+    if column.n_chunks() == 1:
         return column.to_numpy()
     return joined([chunk.to_numpy() for chunk in column.get_chunks()])
 

@@ -1,6 +1,7 @@
 """Any array-like as an array of numbers, `Chunked`, `Coded` or `Ragged`."""
 
 import datetime
+import functools
 import sys
 from collections.abc import Sequence
 from numbers import Number
@@ -23,18 +24,24 @@ _READERS = {
 }
 
 
+@functools.lru_cache(maxsize=64)
+def _reader_of(kind: type) -> Any:
+    if issubclass(kind, np.ndarray) or not (hasattr(kind, "shape") or hasattr(kind, "null_count")):
+        return None
+    readers = (_READERS.get(base.__module__.partition(".")[0]) for base in kind.__mro__)
+    return next(filter(None, readers), None)
+
+
 def unwrap(data: Any, name: str) -> Any:
     """Strips a library's container, leaving a list, an array or one of our forms."""
     if type(data) in (np.ndarray, list, Chunked, Coded, Ragged):
         return data
+    if reader := _reader_of(type(data)):  # type: ignore[arg-type]
+        return reader(data, name)
     if isinstance(data, np.ndarray):
         if hasattr(data, "mask"):
             refuse_missing(sys.modules["numpy.ma"].getmask(data), name, "a masked value")
         return np.asarray(data)
-    if hasattr(data, "shape") or hasattr(data, "null_count"):
-        for base in type(data).__mro__:
-            if reader := _READERS.get(base.__module__.partition(".")[0]):
-                return reader(data, name)
     if hasattr(data, "__array__") and not isinstance(data, np.generic):
         return np.asarray(data)
     if isinstance(data, Sequence) and not isinstance(data, str | bytes):

@@ -41,8 +41,8 @@ def _right_and_total(
     counts = summarise(read_counts, _WHOLE_ROWS, y_true, y_pred, sample_weight)
     if type(counts) is not RowPatterns:
         return counts.sum(HITS), counts.weight
-    hits, actual, predicted = counts.counts()
-    return (counts.table[0] * ((hits == actual) & (hits == predicted))).sum(axis=0), counts.weight
+    exact = [at for at, (hits, true, given) in enumerate(counts.labels) if hits == true == given]
+    return np.add.reduce(counts.table[0].take(exact, axis=0)), counts.weight
 
 
 @catalogued("labels", "higher")

@@ -262,12 +262,10 @@ def _read_indicators(
     if counting.by_row:
         counts = row_counts(truth, prediction, counting)
         base = int(counts.max()) + 1
-        packed = np.ravel_multi_index(tuple(counts), (base,) * 3)
+        packed: Any = np.ravel_multi_index(tuple(counts), (base,) * 3)
         totals = label_totals(packed, weights, slots)
-        patterns = zip(
-            *(part.tolist() for part in np.unravel_index(totals.labels, (base,) * 3)), strict=True
-        )
-        return RowPatterns(list(patterns), totals.table, width=truth.shape[1])
+        patterns = [(*divmod(code // base, base), code % base) for code in totals.labels]
+        return RowPatterns(patterns, totals.table, width=truth.shape[1])
     counts = _on_indicators(_core.multilabel_counts, truth, prediction, _NAMES, weights, slots)
     width = truth.shape[1]
     counts = _shaped(counts, width, slots)
