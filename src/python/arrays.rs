@@ -143,11 +143,22 @@ pub fn array<T: Element>(py: Python<'_>, values: Vec<T>) -> Object<'_> {
     }
 }
 
+/// NumPy makes a long one, since it raises where PyO3 would panic if memory runs out.
+pub fn list<'py, T: Element + IntoPyObject<'py>>(
+    py: Python<'py>,
+    values: Vec<T>,
+) -> PyResult<Object<'py>> {
+    match values.len() {
+        ..512 => values.into_pyobject(py),
+        _ => array(py, values).call_method0(intern!(py, "tolist")),
+    }
+}
+
 /// A table `[field, slot]`: an array if there are slots, and else a list, which is quicker
 /// to compute with.
 pub fn fields<'py>(py: Python<'py>, table: Vec<f64>, slots: &Slots) -> PyResult<Object<'py>> {
     match slots {
-        None => table.into_pyobject(py),
+        None => list(py, table),
         Some((_, slots)) => {
             let shape = [table.len() / slots, *slots];
             Ok(PyArray1::from_vec(py, table).reshape(shape)?.into_any())

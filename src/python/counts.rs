@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use super::arrays::{Inputs, Lists, Object, Slots, array};
+use super::arrays::{Inputs, Lists, Object, Slots, array, list};
 use super::calls::run;
 use crate::fault::Argument::{Prediction, Truth};
 use crate::fault::require;
@@ -11,7 +11,7 @@ use crate::summary::counts::{self, Cell, LabelTable, Pairs, Weighed};
 use crate::summary::multilabel::IndicatorPair;
 
 /// The labels that occur, and a flat table `[field, label, slot]`.
-type Table<'py> = (Vec<i64>, Object<'py>);
+type Table<'py> = (Object<'py>, Object<'py>);
 
 /// A table of at most two labels and one slot is a list, which is quicker to compute with.
 fn table<'py>(
@@ -20,7 +20,7 @@ fn table<'py>(
     slots: &Slots,
 ) -> PyResult<Table<'py>> {
     let small = slots.is_none() && labels.len() <= 2;
-    Ok((labels, if small { table.into_pyobject(py)? } else { array(py, table) }))
+    Ok((list(py, labels)?, if small { list(py, table)? } else { array(py, table) }))
 }
 
 #[pyfunction]

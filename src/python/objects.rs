@@ -159,7 +159,7 @@ struct Flattener<'py> {
     ids: Vec<i64>,
     strings: Strings<'py>,
     /// The first string with each code.
-    names: Vec<Object<'py>>,
+    names: Bound<'py, PyList>,
     has_integers: bool,
 }
 
@@ -171,8 +171,7 @@ impl<'py> Flattener<'py> {
             integer
         } else if let Some(code) = self.strings.code(item)? {
             if code as usize == self.names.len() {
-                memory::reserve(&mut self.names, 1)?;
-                self.names.push(item.clone());
+                self.names.append(item)?;
             }
             code.into()
         } else {
@@ -207,11 +206,11 @@ impl<'py> Flattener<'py> {
 pub fn flatten_lists<'py>(
     rows: Bound<'py, PyList>,
     ordered: bool,
-) -> PyResult<Option<(Object<'py>, Object<'py>, Vec<Object<'py>>)>> {
+) -> PyResult<Option<(Object<'py>, Object<'py>, Bound<'py, PyList>)>> {
     let mut flat = Flattener {
         ids: Vec::new(),
         strings: Strings::new(),
-        names: Vec::new(),
+        names: PyList::empty(rows.py()),
         has_integers: false,
     };
     let mut bounds = vec![0i64];

@@ -115,12 +115,6 @@ def _arrow_lists(lists: Any, name: str) -> Ragged:
 
 def from_pandas(column: Any, name: str) -> Any:
     pd = sys.modules["pandas"]
-    if (
-        type(column) is pd.Series
-        and type(values := column.values) is np.ndarray
-        and values.dtype.kind in "biuf"
-    ):
-        return values
     if isinstance(column, pd.DataFrame):
         values = column.to_numpy()
         if values.dtype != object:
@@ -128,7 +122,7 @@ def from_pandas(column: Any, name: str) -> Any:
         return _side_by_side(from_pandas, (part for _, part in column.items()), name)
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
-        return np.asarray(column)
+        return column.values if isinstance(column, pd.Series) else np.asarray(column)
     values = getattr(column, "array", column)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return from_arrow(values.__arrow_array__(), name)
