@@ -9,6 +9,8 @@ from warnings import catch_warnings, simplefilter
 import numpy as np
 import sklearn.metrics
 
+# NumPy's StringDType, or before NumPy 2 its fixed-width strings.
+STRINGS = "T" if hasattr(np.dtypes, "StringDType") else "U"
 DROP_IN = [
     name
     for name in sklearn.metrics.__all__
@@ -28,7 +30,9 @@ def flat(result):
 
 
 def assert_close(got, expected, note="", rel=1e-12, atol=0.0):
-    np.testing.assert_allclose(flat(got), flat(expected), rel, atol, err_msg=note, strict=True)
+    got, expected = flat(got), flat(expected)
+    assert got.shape == expected.shape, note
+    np.testing.assert_allclose(got, expected, rel, atol, err_msg=note)
 
 
 def form(result):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 import sklearn.metrics
-from comparing import assert_close, flat, form, outcome
+from comparing import STRINGS, assert_close, flat, form, outcome
 from numpy import array, nan
 
 import briskmetrics as bm
@@ -21,7 +21,6 @@ DIFFERENCES = [
     ("r2_score", np.full(3, 0.1), [0.1, 0.1, 0.2], {}, 0.0),
     ("confusion_matrix", [0, 0], [0, 0], {"sample_weight": [2**62] * 2}, array([[2.0**63]])),
     ("accuracy_score", [b"a", b"b"], [b"a", b"a"], {}, 0.5),
-    ("accuracy_score", array(["a", "b"], "T"), array(["a", "a"], "T"), {}, 0.5),
     ("accuracy_score", array([1, 2], object), array([1, 1], object), {}, 0.5),
     ("roc_auc_score", SPARSE, np.eye(2), {}, 0.0),
     ("jaccard_score", [0], [0], {"zero_division": nan}, nan),
@@ -63,6 +62,8 @@ DIFFERENCES = [
         (array([0.0, 0, 0, 1]), array([0, 0.2, 1, 1]), array([np.inf, 6, 2, 1])),
     ),
 ]
+if STRINGS == "T":
+    DIFFERENCES.append(("accuracy_score", array(["a", "b"], "T"), array(["a", "a"], "T"), {}, 0.5))
 
 
 @pytest.mark.parametrize(("name", "truth", "other", "options", "expected"), DIFFERENCES)
