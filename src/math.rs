@@ -15,41 +15,58 @@ pub fn unit_scale(x: f64) -> f64 {
     power_of_two(-exponent.clamp(-1000, 1000))
 }
 
-/// ln(a / b) for `a` and `b` between 2^-1020 and 2^1020. Near a ratio of 1 it relies on
-/// `difference`, the caller's more exact a - b.
+/// One instruction, where `f64::max` spends three on NaN.
 #[inline(always)]
-pub fn ln_ratio(a: f64, b: f64, difference: f64) -> f64 {
-    // Doubling b this often brings it within a factor of 1.5 of a. The bias keeps it positive.
-    const BIAS: u64 = 2048;
-    let apart = a.to_bits().wrapping_sub(b.to_bits());
-    let biased = apart.wrapping_add((BIAS << 52) + (1 << 51)) >> 52;
-    let near = f64::from_bits(b.to_bits().wrapping_add(biased.wrapping_sub(BIAS) << 52));
-    let doublings = f64::from_bits(ROUNDER.to_bits() + biased) - (ROUNDER + BIAS as f64);
-    let gap = if biased == BIAS { difference } else { a - near };
-    // ln(a / near) = 2 atanh(s), with |s| <= 0.2.
-    let s = gap / (a + near);
-    let z = s * s;
-    let z2 = z * z;
-    let z4 = z2 * z2;
-    let pair = |n: f64| 2.0 / n + z * (2.0 / (n + 2.0));
-    let series =
-        (pair(1.0) + z2 * pair(5.0)) + z4 * (pair(9.0) + z2 * pair(13.0) + z4 * pair(17.0));
-    doublings * LN_2 + s * series
+pub fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
-/// ln(a / b) for any positive finite numbers.
-#[inline(always)]
-pub fn ln_quotient(a: f64, b: f64) -> f64 {
+/// Half the work of a logarithm: `[n, s]` stands for n ln 2 + 2 atanh(s), with |s| <= 0.2.
+#[derive(Clone, Copy)]
+pub struct BegunLn(pub [f64; 2]);
+
+impl BegunLn {
+    /// ln(a / b) for `a` and `b` between 2^-1020 and 2^1020. Near a ratio of 1 it relies on
+    /// `difference`, the caller's more exact a - b.
     #[inline(always)]
-    fn tamed(x: f64) -> (f64, f64) {
-        let (tiny, huge) = (x < power_of_two(-1000), x > power_of_two(1000));
-        let scale = if huge { power_of_two(-64) } else { 1.0 };
-        let taken = if huge { 64.0 } else { 0.0 };
-        let scale = if tiny { power_of_two(64) } else { scale };
-        (x * scale, if tiny { -64.0 } else { taken })
+    pub fn ratio(a: f64, b: f64, difference: f64) -> Self {
+        // Doubling b this often brings it within a factor of 1.5 of a. The bias keeps it positive.
+        const BIAS: u64 = 2048;
+        let apart = a.to_bits().wrapping_sub(b.to_bits());
+        let biased = apart.wrapping_add((BIAS << 52) + (1 << 51)) >> 52;
+        let near = f64::from_bits(b.to_bits().wrapping_add(biased.wrapping_sub(BIAS) << 52));
+        let doublings = f64::from_bits(ROUNDER.to_bits() + biased) - (ROUNDER + BIAS as f64);
+        let gap = if biased == BIAS { difference } else { a - near };
+        BegunLn([doublings, gap / (a + near)])
     }
-    let ((a, from_a), (b, from_b)) = (tamed(a), tamed(b));
-    ln_ratio(a, b, a - b) + (from_a - from_b) * LN_2
+
+    /// ln(a / b) for any positive finite numbers.
+    #[inline(always)]
+    pub fn quotient(a: f64, b: f64) -> Self {
+        #[inline(always)]
+        fn tamed(x: f64) -> (f64, f64) {
+            let (tiny, huge) = (x < power_of_two(-1000), x > power_of_two(1000));
+            let scale = if huge { power_of_two(-64) } else { 1.0 };
+            let taken = if huge { 64.0 } else { 0.0 };
+            let scale = if tiny { power_of_two(64) } else { scale };
+            (x * scale, if tiny { -64.0 } else { taken })
+        }
+        let ((a, from_a), (b, from_b)) = (tamed(a), tamed(b));
+        let BegunLn([doublings, s]) = BegunLn::ratio(a, b, a - b);
+        BegunLn([doublings + (from_a - from_b), s])
+    }
+
+    #[inline(always)]
+    pub fn finished(self) -> f64 {
+        let BegunLn([doublings, s]) = self;
+        let z = s * s;
+        let z2 = z * z;
+        let z4 = z2 * z2;
+        let pair = |n: f64| 2.0 / n + z * (2.0 / (n + 2.0));
+        let series =
+            (pair(1.0) + z2 * pair(5.0)) + z4 * (pair(9.0) + z2 * pair(13.0) + z4 * pair(17.0));
+        doublings * LN_2 + s * series
+    }
 }
 
 #[inline(always)]
@@ -76,7 +93,7 @@ pub fn exp(x: f64) -> f64 {
 /// x^exponent for a positive `x`.
 #[inline(always)]
 pub fn pow(x: f64, exponent: f64) -> f64 {
-    exp(exponent * ln_quotient(x, 1.0))
+    exp(exponent * BegunLn::quotient(x, 1.0).finished())
 }
 
 #[cfg(test)]
@@ -91,6 +108,7 @@ mod tests {
     #[test]
     fn logarithm_matches_the_standard_library() {
         let mut random = Random::new(1, 0);
+        let ln_quotient = |a, b| BegunLn::quotient(a, b).finished();
         for _ in 0..50_000 {
             let x = f64::from_bits(1 + random.bits() % (f64::MAX.to_bits() - 1));
             assert_close(ln_quotient(x, 1.0), x.ln());
@@ -98,7 +116,7 @@ mod tests {
             assert_close(ln_quotient(near_one, 1.0), near_one.ln());
         }
         assert_close(ln_quotient(5e-324, 1e308), 5e-324f64.ln() - 1e308f64.ln());
-        assert_close(ln_ratio(1.0 - 1e-13, 1.0, -1e-13), (-1e-13f64).ln_1p());
+        assert_close(BegunLn::ratio(1.0 - 1e-13, 1.0, -1e-13).finished(), (-1e-13f64).ln_1p());
     }
 
     #[test]

@@ -9,8 +9,9 @@ use crate::labels::Classes;
 use crate::summary::Domain;
 use crate::summary::sums::{self, Reduction};
 use crate::terms::class_scores::{ClassScores, ClassTerm};
+use crate::terms::column_pairs::Pointwise;
 use crate::terms::label_ranking::{Gain, LabelRanking, RankingTerm};
-use crate::terms::pointwise::{Pointwise, Term};
+use crate::terms::pointwise::Term;
 use crate::terms::retrieval::{ListTerm, Retrieval};
 
 fn finish<'py>(

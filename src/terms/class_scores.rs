@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{pointwise, rows_at_once};
+use super::{log_loss, rows_at_once};
 use crate::column::{BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Window;
@@ -143,7 +143,7 @@ impl Terms for ClassScores<'_> {
             vectorized!({
                 values[..rows.len()]
                     .iter_mut()
-                    .for_each(move |p| *p = pointwise::log_loss(true, *p, epsilon));
+                    .for_each(move |p| *p = -log_loss::ln_chance(true, *p, epsilon).finished());
             });
         }
         Ok(())

@@ -1,8 +1,10 @@
 //! Numbers computed for each row or query, which `summary::sums` then reduces.
 
 pub mod class_scores;
+pub mod column_pairs;
 pub mod item_lists;
 pub mod label_ranking;
+mod log_loss;
 pub mod pointwise;
 pub mod retrieval;
 

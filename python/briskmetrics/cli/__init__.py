@@ -1,5 +1,6 @@
 """The command line. This file is about how a run ends: its exit status and its last line."""
 
+import gc
 import os
 import sys
 import warnings
@@ -12,13 +13,21 @@ _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 _MOST_WARNINGS = 3
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs `briskmetrics` with these arguments, or those of the process. Returns the status."""
+def program() -> int:
+    """The whole process. Collecting garbage among modules would take a tenth of a short run."""
+    gc.set_threshold(50_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Runs `briskmetrics` with these arguments, and returns the status."""
     if hasattr(sys.stdout, "reconfigure"):  # A narrow encoding must not cost the user the results.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(record=True) as caught:
-            _run(sys.argv[1:] if arguments is None else arguments)
+            _run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -10,7 +10,6 @@ import errno
 import json
 import math
 import os
-import secrets
 import struct
 import zlib
 from collections.abc import Iterator
@@ -133,7 +132,7 @@ def read(path: str | os.PathLike[str]) -> bytes:
 def write(path: str | os.PathLike[str], pieces: list[Any]) -> None:
     """Replaces the file whole or not at all."""
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".{secrets.token_hex(8)}.draft")
+    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.draft")
     try:
         if os.path.exists(target) and not os.path.isfile(target):
             raise OSError(errno.EINVAL, "Not a regular file")
