@@ -168,17 +168,27 @@ impl Entries {
         // Looking a count up is quicker than converting it.
         let as_float: [f64; 256] = std::array::from_fn(|count| count as f64);
         let drawn = |unit: u32| as_float[usize::from(counts[unit as usize])];
+        let places = &self.places[..];
         match &self.weights {
-            None => {
-                self.places.iter().for_each(|&[unit, cell]| cells[cell as usize] += drawn(unit))
-            }
-            Some(weights) => {
-                for (&[unit, cell], weight) in self.places.iter().zip(weights) {
-                    cells[cell as usize] += drawn(unit) * weight;
-                }
-            }
+            None => interleaved(places.len(), |row| {
+                cells[places[row][1] as usize] += drawn(places[row][0])
+            }),
+            Some(weights) => interleaved(places.len(), |row| {
+                cells[places[row][1] as usize] += drawn(places[row][0]) * weights[row];
+            }),
         }
     }
+}
+
+/// Visits four parts of the rows in turn, since neighbours add to one cell and would wait for
+/// each other.
+#[inline(always)]
+fn interleaved(rows: usize, mut visit: impl FnMut(usize)) {
+    let quarter = rows / 4;
+    for row in 0..quarter {
+        (0..4).for_each(|part| visit(part * quarter + row));
+    }
+    (4 * quarter..rows).for_each(visit);
 }
 
 #[cfg(test)]

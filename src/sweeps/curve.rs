@@ -18,6 +18,8 @@ struct Step {
 struct Steps(Vec<Step>, Scale);
 
 impl Sweep for Steps {
+    const READS_RUNNING: bool = false;
+
     fn visit(&mut self, ties: &Ties) -> Result<()> {
         let Steps(steps, scale) = self;
         // Room for a usual leaf at once saves copying.
@@ -62,10 +64,9 @@ fn rises(last: [f64; 2], next: [f64; 2]) -> bool {
     last[0].to_bits() | next[0].to_bits() != 0
 }
 
-struct Tracer<'b> {
-    thresholds: &'b mut [f64],
-    tps: &'b mut [f64],
-    fps: &'b mut [f64],
+#[derive(Default)]
+struct Tracer {
+    columns: Vec<f64>,
     /// Where the last point is. The next one overwrites it unless it is kept.
     at: usize,
     seen: usize,
@@ -73,14 +74,16 @@ struct Tracer<'b> {
     running: [Sum; 2],
 }
 
-impl Tracer<'_> {
+impl Tracer {
     fn trace<const WEIGHTED: bool>(
         &mut self,
         steps: &[Step],
         keeps: impl Fn([f64; 2], [f64; 2]) -> bool,
     ) {
         let Tracer { mut at, mut seen, mut last, running: [mut tp, mut fp], .. } = *self;
-        let (thresholds, tps, fps) = (&mut *self.thresholds, &mut *self.tps, &mut *self.fps);
+        let stride = self.columns.len() / 3;
+        let (thresholds, weights) = self.columns.split_at_mut(stride);
+        let (tps, fps) = weights.split_at_mut(stride);
         let mut counts = [tp.value(), fp.value()];
         for &Step { threshold, positive, negative } in steps {
             at += usize::from(keeps(last, [positive, negative]) | (seen <= 1));
@@ -103,19 +106,12 @@ impl Tracer<'_> {
 /// With `from_origin`, the spare entry counts as the first point.
 pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve> {
     let stride = input.len() + 1;
-    let mut columns = memory::zeroed::<f64>(3 * stride)?;
-    let (thresholds, weights) = columns.split_at_mut(stride);
-    let (tps, fps) = weights.split_at_mut(stride);
-    let mut tracer = Tracer {
-        thresholds,
-        tps,
-        fps,
-        at: 0,
-        seen: from_origin.into(),
-        last: [0.0; 2],
-        running: Default::default(),
-    };
+    let mut tracer = Tracer { seen: from_origin.into(), ..Tracer::default() };
     sweep_leaves(input, &Steps(Vec::new(), input.scale), None, |_, Steps(steps, _)| {
+        // Not sooner, so that other threads have work while this one clears the memory.
+        if tracer.columns.is_empty() {
+            tracer.columns = memory::zeroed(3 * stride)?;
+        }
         match (keep, input.is_weighted()) {
             (Keep::All, false) => tracer.trace::<false>(&steps, |_, _| true),
             (Keep::All, true) => tracer.trace::<true>(&steps, |_, _| true),
@@ -126,7 +122,7 @@ pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve>
         }
         Ok(())
     })?;
-    let len = tracer.at + 1;
+    let (mut columns, len) = (tracer.columns, tracer.at + 1);
     if len > stride / 4 {
         return Ok(Curve { columns, stride, len });
     }

@@ -44,6 +44,9 @@ pub struct Ties<'b> {
 
 /// Each leaf is swept by its own clone, and the clones are merged from the top down.
 pub trait Sweep: Clone + Send + Sync {
+    /// Whether `visit` reads `tp` and `fp`.
+    const READS_RUNNING: bool = true;
+
     fn visit(&mut self, ties: &Ties) -> Result<()>;
     fn merge(&mut self, lower: Self);
 
@@ -83,13 +86,23 @@ impl Feed {
     }
 
     /// Takes up to `BLOCK` blocks of ties.
-    pub fn push(
+    pub fn push<W: Sweep>(
         &mut self,
-        sweep: &mut impl Sweep,
+        sweep: &mut W,
         keys: &[i64],
         positive: &[f64],
         negative: &[f64],
     ) -> Result<()> {
+        if !W::READS_RUNNING {
+            return sweep.visit(&Ties {
+                keys,
+                positive,
+                negative,
+                tp: &[],
+                fp: &[],
+                total: self.total,
+            });
+        }
         let [tp, fp] = self.running.each_mut().map(|running| &mut running[..keys.len()]);
         let (base_tp, base_fp) = (self.positive.value(), self.negative.value());
         let mut within = Mass::default();

@@ -179,13 +179,16 @@ def precision_recall_curve(
     )
     fp += tp
     fp[0] = 1.0
-    precision = ratio(tp[::-1], fp[::-1], 0.0) if sample_weight is not None else tp[::-1] / fp[::-1]
+    # NumPy divides much faster forwards than backwards.
+    precision = ratio(tp, fp, 0.0) if sample_weight is not None else np.divide(tp, fp, out=fp)
+    precision = precision[::-1].copy()
     if tp[-1] == 0:
         warn(
             "No positive class found in y_true, recall is set to one for all thresholds.",
             UserWarning,
         )
-    recall = np.divide(tp[::-1], tp[-1], out=fp) if tp[-1] else np.ones(len(tp))
+    recall = fp
+    recall[::-1] = np.divide(tp, tp[-1], out=tp) if tp[-1] else 1.0
     precision[-1], recall[-1] = 1.0, 0.0
     return precision, recall, thresholds[:0:-1].astype(dtype, copy=False)
 
