@@ -35,10 +35,10 @@ pub trait Terms: Sync {
         false
     }
     /// More than a block only if all terms are pooled.
-    fn rows_at_once(&self) -> usize {
+    fn rows_per_fill(&self) -> usize {
         BLOCK
     }
-    /// Checks at most `rows_at_once` rows and writes each term's values.
+    /// Checks at most `rows_per_fill` rows and writes each term's values.
     fn fill(
         &self,
         rows: Range<usize>,
@@ -69,7 +69,7 @@ fn scan<T: Terms>(
     mut visit: impl FnMut(Range<usize>, &[Block<f64>], RowBlock) -> bool,
 ) -> Result<()> {
     let values = memory::scratch(&mut buffers.values, terms.reductions().len())?;
-    for block in parallel::split(range, terms.rows_at_once()) {
+    for block in parallel::split(range, terms.rows_per_fill()) {
         let filled = terms.fill(block.clone(), &mut buffers.terms, values);
         let ((), row_block) = both(filled, rows.read(block.clone(), &mut buffers.rows))?;
         if !visit(block, values, row_block) {

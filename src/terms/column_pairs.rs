@@ -85,7 +85,7 @@ impl<'a> Pointwise<'a> {
                 }
             },
         };
-        // With a third column to read, or little work, this only disturbs the hardware's own.
+        // With a third column to read, or little work, fetching ahead by hand is slower.
         let helps = self.pooled && self.reductions != [Reduction::Max];
         let ahead = helps.then(|| Ahead::after(&rows, [self.truth, self.prediction], index));
         for (pass, ((term, reduction), out)) in self.terms.iter().zip(out).enumerate() {
@@ -139,7 +139,7 @@ impl Terms for Pointwise<'_> {
         self.pooled
     }
 
-    fn rows_at_once(&self) -> usize {
+    fn rows_per_fill(&self) -> usize {
         if self.pooled && self.reductions == [Reduction::Sum] { 16 * BLOCK } else { BLOCK }
     }
 

@@ -41,12 +41,12 @@ class Terms:
     def __hash__(self) -> int:
         return hash(self.key)
 
-    def per_row(self, truth: Numbers, prediction: Numbers, names: Names = PREDICTED) -> Array:
+    def per_row(self, truth: Numbers, prediction: Numbers) -> Array:
         """The values before any reduction, as [row, output and term]."""
         try:
             return self.kernel(truth, prediction, None, None, None, True).reshape(len(truth), -1)
         except _core.Fault as fault:
-            raise explain(fault, names, truth, prediction, None, self.rule) from None
+            raise explain(fault, PREDICTED, truth, prediction, None, self.rule) from None
 
 
 cached_terms = functools.lru_cache(maxsize=64)(Terms)
