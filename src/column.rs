@@ -183,6 +183,11 @@ impl<'a> Column<'a> {
         self.pieces.iter().all(|(_, piece)| test(piece.dtype))
     }
 
+    /// Whether a column's values lie closer together than a row's.
+    pub fn is_by_column(&self) -> bool {
+        self.pieces.iter().any(|(_, piece)| piece.row_stride.abs() < piece.column_stride.abs())
+    }
+
     pub fn fault(&self, row: usize, column: usize) -> Fault {
         let argument = self.argument;
         Fault::Value { argument, row, column }
@@ -258,6 +263,22 @@ impl<'a> Column<'a> {
         })
     }
 
+    /// The values of `rows` as one long column, if they are evenly spaced row after row.
+    pub fn cells(&self, rows: &Range<usize>) -> Option<Column<'a>> {
+        assert!(rows.start < rows.end && rows.end <= self.rows);
+        let (piece, row) = self.locate(rows.start);
+        let packed = piece.row_stride == self.width as isize * piece.column_stride;
+        (packed && row + rows.len() <= piece.rows).then(|| {
+            let mut cells = Column::empty(1, self.argument);
+            let (data, rows) = (piece.address(row, 0), rows.len() * self.width);
+            // SAFETY: the rows are evenly spaced, so these cells are exactly theirs.
+            unsafe {
+                cells.append(Piece { data, rows, row_stride: piece.column_stride, ..*piece })
+            };
+            cells
+        })
+    }
+
     /// All values of `rows`, row after row.
     pub fn read_rows<'b, T: Number>(
         &'b self,
@@ -268,19 +289,8 @@ impl<'a> Column<'a> {
             return Ok(values);
         }
         let out = crate::memory::scratch(buffer, rows.len().saturating_mul(self.width))?;
-        let (piece, row) = self.locate(rows.start);
-        let packed = piece.row_stride == self.width as isize * piece.column_stride;
-        if packed && row + rows.len() <= piece.rows {
-            let mut flat = Column::empty(1, self.argument);
-            let cells = Piece {
-                data: piece.address(row, 0),
-                rows: out.len(),
-                row_stride: piece.column_stride,
-                ..*piece
-            };
-            // SAFETY: the rows are evenly spaced, so these cells are exactly theirs.
-            unsafe { flat.append(cells) };
-            T::fill(&flat, 0..out.len(), 0, out);
+        if let Some(cells) = self.cells(&rows) {
+            T::fill(&cells, 0..out.len(), 0, out);
             return Ok(out);
         }
         let mut block = [T::zeroed(); BLOCK];

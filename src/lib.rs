@@ -9,6 +9,7 @@ pub mod column;
 pub mod factorize;
 pub mod fault;
 pub mod labels;
+pub mod lanes;
 pub mod math;
 pub mod memory;
 pub mod parallel;

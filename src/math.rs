@@ -1,6 +1,10 @@
-//! Branch-free logarithm and exponential. Unlike the standard library's, they vectorise.
+//! Logarithm and exponential of vectors, which the standard library lacks.
 
 use std::f64::consts::{LN_2, LOG2_E};
+
+use fearless_simd::{Simd, prelude::*};
+
+use crate::lanes::{Lanes, nan_unless};
 
 /// Adding this moves a whole number below 2^51 into the low bits of the mantissa.
 pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
@@ -15,85 +19,93 @@ pub fn unit_scale(x: f64) -> f64 {
     power_of_two(-exponent.clamp(-1000, 1000))
 }
 
-/// One instruction, where `f64::max` spends three on NaN.
-#[inline(always)]
-pub fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
 /// Half the work of a logarithm: `[n, s]` stands for n ln 2 + 2 atanh(s), with |s| <= 0.2.
-#[derive(Clone, Copy)]
-pub struct BegunLn(pub [f64; 2]);
+pub type BegunLn<S> = [Lanes<S>; 2];
 
-impl BegunLn {
-    /// ln(a / b) for `a` and `b` between 2^-1020 and 2^1020. Near a ratio of 1 it relies on
-    /// `difference`, the caller's more exact a - b.
-    #[inline(always)]
-    pub fn ratio(a: f64, b: f64, difference: f64) -> Self {
-        // Doubling b this often brings it within a factor of 1.5 of a. The bias keeps it positive.
-        const BIAS: u64 = 2048;
-        let apart = a.to_bits().wrapping_sub(b.to_bits());
-        let biased = apart.wrapping_add((BIAS << 52) + (1 << 51)) >> 52;
-        let near = f64::from_bits(b.to_bits().wrapping_add(biased.wrapping_sub(BIAS) << 52));
-        let doublings = f64::from_bits(ROUNDER.to_bits() + biased) - (ROUNDER + BIAS as f64);
-        let gap = if biased == BIAS { difference } else { a - near };
-        BegunLn([doublings, gap / (a + near)])
-    }
+const TINY: f64 = power_of_two(-1000);
+const HUGE: f64 = power_of_two(1000);
 
-    /// ln(a / b) for any positive finite numbers.
-    #[inline(always)]
-    pub fn quotient(a: f64, b: f64) -> Self {
-        #[inline(always)]
-        fn tamed(x: f64) -> (f64, f64) {
-            let (tiny, huge) = (x < power_of_two(-1000), x > power_of_two(1000));
-            let scale = if huge { power_of_two(-64) } else { 1.0 };
-            let taken = if huge { 64.0 } else { 0.0 };
-            let scale = if tiny { power_of_two(64) } else { scale };
-            (x * scale, if tiny { -64.0 } else { taken })
-        }
-        let ((a, from_a), (b, from_b)) = (tamed(a), tamed(b));
-        let BegunLn([doublings, s]) = BegunLn::ratio(a, b, a - b);
-        BegunLn([doublings + (from_a - from_b), s])
-    }
+/// ln(a / b) for `a` and `b` between `TINY` and `HUGE`. Near a ratio of 1 it relies on
+/// `difference`, if the caller has a more exact a - b.
+#[inline(always)]
+pub fn begin_tame_ln<S: Simd>(
+    a: Lanes<S>,
+    b: Lanes<S>,
+    difference: Option<Lanes<S>>,
+) -> BegunLn<S> {
+    // Doubling b this often, as a signed 12-bit exponent, brings it within a factor of 1.5 of a.
+    let exponent = (a.to_bits() - b.to_bits() + (1u64 << 51)) & (0xfffu64 << 52);
+    let near = Lanes::from_bits(b.to_bits() + exponent);
+    let doublings =
+        Lanes::from_bits((exponent >> 52) ^ (ROUNDER.to_bits() + 2048)) - (ROUNDER + 2048.0);
+    let gap = match difference {
+        Some(difference) => exponent.simd_eq(0).select(difference, a - near),
+        None => a - near,
+    };
+    [doublings, gap / (a + near)]
+}
 
-    #[inline(always)]
-    pub fn finished(self) -> f64 {
-        let BegunLn([doublings, s]) = self;
-        let z = s * s;
-        let z2 = z * z;
-        let z4 = z2 * z2;
-        let pair = |n: f64| 2.0 / n + z * (2.0 / (n + 2.0));
-        let series =
-            (pair(1.0) + z2 * pair(5.0)) + z4 * (pair(9.0) + z2 * pair(13.0) + z4 * pair(17.0));
-        doublings * LN_2 + s * series
+/// ln(a / b), which is NaN where either is infinite or not positive. Where either is NaN, it is
+/// anything.
+#[inline(always)]
+pub fn begin_ln<S: Simd>(a: Lanes<S>, b: Lanes<S>, difference: Option<Lanes<S>>) -> BegunLn<S> {
+    if (a.min(b).simd_ge(TINY) & a.max(b).simd_le(HUGE)).all_true() {
+        return begin_tame_ln(a, b, difference);
     }
+    let ((a, from_a), (b, from_b)) = (tamed(a), tamed(b));
+    let unscaled = from_a.simd_eq(0.0) & from_b.simd_eq(0.0);
+    let difference = unscaled.select(difference.unwrap_or(a - b), a - b);
+    let [doublings, s] = begin_tame_ln(a, b, Some(difference));
+    [doublings + (from_a - from_b), s]
+}
+
+/// `x` scaled to lie between `TINY` and `HUGE`, and the doublings that were taken from it.
+#[inline(always)]
+fn tamed<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    let all = |value: f64| Lanes::splat(x.simd, value);
+    let taken = x.simd_lt(TINY).select(all(-128.0), x.simd_gt(HUGE).select(all(128.0), all(0.0)));
+    (x * two_to_the(-taken), nan_unless(x.simd_gt(0.0) & x.simd_le(f64::MAX), taken))
 }
 
 #[inline(always)]
-pub fn exp(x: f64) -> f64 {
+fn two_to_the<S: Simd>(whole: Lanes<S>) -> Lanes<S> {
+    Lanes::from_bits((whole + (ROUNDER + 1023.0)).to_bits() << 52)
+}
+
+#[inline(always)]
+pub fn finish_ln<S: Simd>([doublings, s]: BegunLn<S>) -> Lanes<S> {
+    // 2 atanh(s) / s, from a Chebyshev fit in s², to a relative 6e-17.
+    let z = s * s;
+    let z2 = z * z;
+    let low = (z * 0.666_666_666_666_669_3 + 2.0)
+        + z2 * (z * 0.285_714_288_330_147_4 + 0.399_999_999_993_446_43);
+    let high = (z * 0.181_845_907_628_147_87 + 0.222_221_831_404_236_5)
+        + z2 * (z * 0.151_141_614_302_644_36 + 0.152_841_798_353_321_35);
+    doublings * LN_2 + s * (low + (z2 * z2) * high)
+}
+
+#[inline(always)]
+pub fn exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     // ln 2 in two parts, the first short enough that its products are exact.
     const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !0xf_ffff);
     const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
-    let x = x.clamp(-1400.0, 1400.0);
+    let x = x.max(-1400.0).min(1400.0);
     let doublings = (x * LOG2_E + ROUNDER) - ROUNDER;
     let r = (x - doublings * LN_2_HIGH) - doublings * LN_2_LOW;
     // Taylor's series in independent parts, which do not wait for each other.
     let (r2, r4) = (r * r, (r * r) * (r * r));
-    let pair = |factorial: f64, n: f64| 1.0 / factorial + r * (1.0 / (factorial * (n + 1.0)));
-    let low = r2 * pair(2.0, 2.0) + r4 * (pair(24.0, 4.0) + r2 * pair(720.0, 6.0));
+    macro_rules! pair {
+        ($factorial:expr, $n:expr) => {
+            r * (1.0 / ($factorial * ($n + 1.0))) + 1.0 / $factorial
+        };
+    }
+    let low = r2 * pair!(2.0, 2.0) + r4 * (pair!(24.0, 4.0) + r2 * pair!(720.0, 6.0));
     let high =
-        (pair(40_320.0, 8.0) + r2 * pair(3_628_800.0, 10.0)) + r4 * pair(479_001_600.0, 12.0);
-    let series = 1.0 + (r + (low + (r4 * r4) * high));
+        (pair!(40_320.0, 8.0) + r2 * pair!(3_628_800.0, 10.0)) + r4 * pair!(479_001_600.0, 12.0);
+    let series = (r + (low + (r4 * r4) * high)) + 1.0;
     // Two half steps reach overflow and the subnormal numbers correctly.
     let half = (doublings * 0.5 + ROUNDER) - ROUNDER;
-    let scale = |steps: f64| f64::from_bits((steps + (ROUNDER + 1023.0)).to_bits() << 52);
-    series * scale(half) * scale(doublings - half)
-}
-
-/// x^exponent for a positive `x`.
-#[inline(always)]
-pub fn pow(x: f64, exponent: f64) -> f64 {
-    exp(exponent * BegunLn::quotient(x, 1.0).finished())
+    series * two_to_the(half) * two_to_the(doublings - half)
 }
 
 #[cfg(test)]
@@ -105,22 +117,39 @@ mod tests {
         assert!((got - want).abs() <= 2e-15 * want.abs(), "{got} != {want}");
     }
 
+    fn ln(a: f64, b: f64, difference: Option<f64>) -> f64 {
+        fearless_simd::dispatch!(crate::simd::level(), simd => {
+            let all = |value| Lanes::splat(simd, value);
+            finish_ln(begin_ln(all(a), all(b), difference.map(all)))[0]
+        })
+    }
+
     #[test]
     fn logarithm_matches_the_standard_library() {
         let mut random = Random::new(1, 0);
-        let ln_quotient = |a, b| BegunLn::quotient(a, b).finished();
         for _ in 0..50_000 {
             let x = f64::from_bits(1 + random.bits() % (f64::MAX.to_bits() - 1));
-            assert_close(ln_quotient(x, 1.0), x.ln());
+            assert_close(ln(x, 1.0, None), x.ln());
             let near_one = 0.3 + random.below(1 << 30) as f64 / f64::from(1 << 29);
-            assert_close(ln_quotient(near_one, 1.0), near_one.ln());
+            assert_close(ln(near_one, 1.0, None), near_one.ln());
         }
-        assert_close(ln_quotient(5e-324, 1e308), 5e-324f64.ln() - 1e308f64.ln());
-        assert_close(BegunLn::ratio(1.0 - 1e-13, 1.0, -1e-13).finished(), (-1e-13f64).ln_1p());
+        assert_close(ln(5e-324, 1e308, None), 5e-324f64.ln() - 1e308f64.ln());
+        assert_close(ln(HUGE, TINY, None), 2000.0 * LN_2);
+        assert_close(ln(1.0 - 1e-13, 1.0, Some(-1e-13)), (-1e-13f64).ln_1p());
+    }
+
+    #[test]
+    fn a_logarithm_that_does_not_exist_is_nan() {
+        for bad in [0.0, -0.0, -1.0, f64::INFINITY, f64::NEG_INFINITY] {
+            assert!(
+                [(bad, 1.0), (1.0, bad), (bad, bad)].iter().all(|&(a, b)| ln(a, b, None).is_nan())
+            );
+        }
     }
 
     #[test]
     fn exponential_matches_the_standard_library() {
+        let exp = |x| fearless_simd::dispatch!(crate::simd::level(), simd => exp(Lanes::splat(simd, x))[0]);
         for step in -7000..7000 {
             let x = f64::from(step) * 0.1003;
             assert_close(exp(x), x.exp());

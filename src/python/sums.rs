@@ -9,9 +9,8 @@ use crate::labels::Classes;
 use crate::summary::Domain;
 use crate::summary::sums::{self, Reduction};
 use crate::terms::class_scores::{ClassScores, ClassTerm};
-use crate::terms::column_pairs::Pointwise;
+use crate::terms::column_pairs::{Pointwise, TermList};
 use crate::terms::label_ranking::{Gain, LabelRanking, RankingTerm};
-use crate::terms::pointwise::Term;
 use crate::terms::retrieval::{ListTerm, Retrieval};
 
 fn finish<'py>(
@@ -37,24 +36,22 @@ pub fn classes((positive, negative): BinaryClasses) -> Classes {
     Classes { positive, negative }
 }
 
-/// Pointwise terms, looked up once from their (name, parameter, reduction).
+/// Pointwise terms, looked up once from each one's name and reduction.
 #[pyclass(frozen, module = "briskmetrics._core")]
-pub struct Terms(Vec<(Term, Reduction)>);
+pub struct Terms(TermList);
 
 #[pymethods]
 impl Terms {
     #[new]
-    fn new(terms: Vec<(String, f64, String)>) -> PyResult<Self> {
-        let look_up = |(name, parameter, reduction): &(String, f64, String)| {
-            let reduction = match reduction.as_str() {
-                "sum" => Reduction::Sum,
-                "max" => Reduction::Max,
-                "spread" => Reduction::Spread,
-                other => return Err(unknown(other)),
-            };
-            Ok((Term::named(name, *parameter).ok_or_else(|| unknown(name))?, reduction))
-        };
-        terms.iter().map(look_up).collect::<PyResult<_>>().map(Terms)
+    fn new(terms: Vec<(String, String)>, parameter: f64) -> PyResult<Self> {
+        let named = terms.iter().map(|(name, reduction)| match reduction.as_str() {
+            "sum" => Ok((name.as_str(), Reduction::Sum)),
+            "max" => Ok((name.as_str(), Reduction::Max)),
+            "spread" => Ok((name.as_str(), Reduction::Spread)),
+            other => Err(unknown(other)),
+        });
+        let list = TermList::new(&named.collect::<PyResult<Vec<_>>>()?, parameter);
+        list.map(Terms).ok_or_else(|| unknown(&format!("{terms:?}")))
     }
 
     fn sums<'py>(
@@ -68,8 +65,7 @@ impl Terms {
     ) -> PyResult<Object<'py>> {
         let (py, inputs) = (truth.py(), Inputs::default());
         let (truth, prediction) = inputs.pair(&truth, &prediction)?;
-        let mut terms = Pointwise::new(&truth, &prediction, binary.map(classes), &self.0)?;
-        terms.pooled = weights.is_none() && slots.is_none() && !per_row;
+        let terms = Pointwise::new(&truth, &prediction, binary.map(classes), &self.0)?;
         finish(py, terms, weights, slots, per_row)
     }
 

@@ -255,11 +255,38 @@ impl Pairs<'_> {
         }
         let cells = memory::table_len::<C>(&[window.len, window.len])?;
         tally([self.truth, self.prediction], self.rows, cells, |block, [cells]| {
+            if self.locate_in_place(window, &block, cells) == Some(true) {
+                return Ok(());
+            }
             let mut predicted = [0; BLOCK];
             self.read(window, block.clone(), cells, &mut predicted)?;
             combine(&mut cells[..block.len()], window.len, &predicted);
             Ok(())
         })
+    }
+
+    /// Each row's cell in the table of pairs, if the labels have 64 bits and are all in the window.
+    fn locate_in_place(
+        &self,
+        window: Window,
+        rows: &Range<usize>,
+        cells: &mut Block<u32>,
+    ) -> Option<bool> {
+        let (truth, prediction) = self.lend(rows)?;
+        Some(vectorized!({
+            let (first, len, mut outside) = (window.first, window.len as u32, 0);
+            let beyond = |offset: i64| offset | (i64::from(len) - 1).wrapping_sub(offset);
+            for (cell, (t, p)) in cells.iter_mut().zip(truth.iter().zip(prediction)) {
+                let (t, p) = (t.wrapping_sub(first), p.wrapping_sub(first));
+                outside |= beyond(t) | beyond(p);
+                *cell = (u64::from(t as u32) * u64::from(len)).wrapping_add(p as u64) as u32;
+            }
+            outside >= 0
+        }))
+    }
+
+    fn lend(&self, rows: &Range<usize>) -> Option<(&[i64], &[i64])> {
+        self.truth.lend(rows, 0..1).zip(self.prediction.lend(rows, 0..1))
     }
 
     /// Two labels need no table: three vector sums give all four cells.
@@ -288,11 +315,8 @@ impl Pairs<'_> {
 
     /// The same for valid 64-bit labels, at the speed of memory: one loop reads both columns.
     fn count_ones_in_place(&self, window: Window, rows: &Range<usize>) -> Option<[i64; 3]> {
-        let pairs = self
-            .truth
-            .lend::<i64>(rows, 0..1)?
-            .iter()
-            .zip(self.prediction.lend::<i64>(rows, 0..1)?);
+        let (truth, prediction) = self.lend(rows)?;
+        let pairs = truth.iter().zip(prediction);
         let (ones, bits) = vectorized!({
             let first = window.first;
             pairs.fold(([0i64; 3], 0), |(n, bits), (t, p)| {

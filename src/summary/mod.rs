@@ -2,13 +2,17 @@
 
 pub mod counts;
 pub mod multilabel;
+mod rough;
 pub mod sums;
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, mask64x8, prelude::*};
+
 use crate::column::{BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Window;
+use crate::lanes::Lanes;
 use crate::math::ROUNDER;
 
 /// What any scan may take besides its two inputs: a weight and a slot for each row.
@@ -123,10 +127,13 @@ impl Domain {
 
     #[inline(always)]
     pub fn holds(self, value: f64) -> bool {
-        if self.low == -self.high && !self.without_zero {
-            return value.abs() <= self.high;
-        }
         (value >= self.low) & (value <= self.high) & !(self.without_zero & (value == 0.0))
+    }
+
+    /// Which lanes are within the range.
+    #[inline(always)]
+    pub fn lanes_in<S: Simd>(self, values: Lanes<S>) -> mask64x8<S> {
+        values.simd_ge(self.low) & values.simd_le(self.high)
     }
 
     /// The place of the first value outside the domain.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::rough::RoughSums;
 use super::{RowBlock, RowBuffers, Rows};
-use crate::column::{BLOCK, Block};
+use crate::column::{Ahead, BLOCK, Block};
 use crate::compensated::{self, Sum};
 use crate::fault::{Result, both, require};
 use crate::{memory, parallel};
@@ -23,6 +24,10 @@ impl Reduction {
     }
 }
 
+/// The sum of a term, or of its distances from the centre; then its maximum, or the sum of those
+/// distances squared.
+pub type Total = [f64; 2];
+
 /// A source of a few numbers per row.
 pub trait Terms: Sync {
     type Buffers: Default;
@@ -30,15 +35,25 @@ pub trait Terms: Sync {
     /// Roughly how many simple steps a row takes.
     fn row_cost(&self) -> usize;
     fn reductions(&self) -> &[Reduction];
-    /// Whether `fill` gives a plain sum's total as its first value, instead of each row's.
-    fn is_pooled(&self) -> bool {
-        false
-    }
-    /// More than a block only if all terms are pooled.
-    fn rows_per_fill(&self) -> usize {
+    fn rows_per_pool(&self) -> usize {
         BLOCK
     }
-    /// Checks at most `rows_per_fill` rows and writes each term's values.
+    /// A shortcut for at most `rows_per_pool` rows without weights or slots, which adds to each
+    /// term's total. The rows are read by `fill` if it returns false or a total is not finite.
+    fn pool(
+        &self,
+        _: Range<usize>,
+        _centres: &[f64],
+        _: &mut Self::Buffers,
+        _: &mut [Total],
+    ) -> bool {
+        false
+    }
+    /// What to fetch while a block's values are added to their slots.
+    fn ahead(&self, _: &Range<usize>) -> Option<Ahead> {
+        None
+    }
+    /// Checks a block of rows and writes each term's values.
     fn fill(
         &self,
         rows: Range<usize>,
@@ -49,8 +64,7 @@ pub trait Terms: Sync {
 
 /// The table starts with the number of rows and their weight.
 const LEADING_FIELDS: usize = 2;
-/// A plain sum of this many values is off by less than 1e-13.
-const ROUGH_ROWS: usize = 1024;
+const ONES: &Block<f64> = &[1.0; BLOCK];
 
 #[derive(Default)]
 struct Buffers<B> {
@@ -69,7 +83,7 @@ fn scan<T: Terms>(
     mut visit: impl FnMut(Range<usize>, &[Block<f64>], RowBlock) -> bool,
 ) -> Result<()> {
     let values = memory::scratch(&mut buffers.values, terms.reductions().len())?;
-    for block in parallel::split(range, terms.rows_per_fill()) {
+    for block in parallel::split(range, BLOCK) {
         let filled = terms.fill(block.clone(), &mut buffers.terms, values);
         let ((), row_block) = both(filled, rows.read(block.clone(), &mut buffers.rows))?;
         if !visit(block, values, row_block) {
@@ -160,6 +174,14 @@ impl<'a> Layout<'a> {
         self.terms().enumerate().filter_map(spread)
     }
 
+    fn add_total(&self, sums: &mut [Sum], (reduction, field): (Reduction, usize), total: Total) {
+        match reduction {
+            Reduction::Sum => sums[field].add(total[0]),
+            Reduction::Max => raise(&mut sums[field], total[1]),
+            Reduction::Spread => (0..2).for_each(|at| sums[field + 1 + at].add(total[at])),
+        }
+    }
+
     /// Adds a block to the only slot, by vector sums.
     fn add_block(
         &self,
@@ -168,7 +190,6 @@ impl<'a> Layout<'a> {
         values: &[Block<f64>],
         weights: Option<&[f64]>,
         centres: &[f64],
-        pooled: bool,
     ) {
         macro_rules! weighted_sums {
             ($values:expr, |$x:ident| [$($term:expr),*]) => {
@@ -180,57 +201,72 @@ impl<'a> Layout<'a> {
         }
         sums[0].add(len as f64);
         sums[1].add(weights.map_or(len as f64, compensated::sum));
-        for (term, (reduction, field)) in self.terms().enumerate() {
-            let values = &values[term][..len.min(BLOCK)];
-            match reduction {
-                Reduction::Sum if pooled => sums[field].add(values[0]),
-                Reduction::Sum => sums[field].add(weighted_sums!(values, |x| [x])[0]),
-                Reduction::Max => raise(&mut sums[field], largest(values, weights)),
+        for (term, place) in self.terms().enumerate() {
+            let values = &values[term][..len];
+            let total = match place.0 {
+                Reduction::Sum => [weighted_sums!(values, |x| [x])[0], 0.0],
+                Reduction::Max => [0.0, largest(values, weights)],
                 Reduction::Spread => {
                     let centre = centres[term];
-                    let [distances, squares] =
-                        weighted_sums!(values, |x| [x - centre, (x - centre) * (x - centre)]);
-                    sums[field + 1].add(distances);
-                    sums[field + 2].add(squares);
+                    weighted_sums!(values, |x| [x - centre, (x - centre) * (x - centre)])
+                }
+            };
+            self.add_total(sums, place, total);
+        }
+    }
+
+    /// Calls `add` with each field that is a sum, and what each row of a block adds to it before
+    /// weighting. Raises the maxima in `[slot, field]` itself.
+    fn each_field(
+        &self,
+        sums: &mut [Sum],
+        (slots, weights): (&[u32], Option<&[f64]>),
+        values: &[Block<f64>],
+        centres: &[f64],
+        mut add: impl FnMut(&mut [Sum], usize, &Block<f64>),
+    ) {
+        for (term, (reduction, field)) in self.terms().enumerate() {
+            let rows = slots.iter().map(|&slot| slot as usize).zip(&values[term]);
+            match reduction {
+                Reduction::Sum => add(sums, field, &values[term]),
+                Reduction::Max => rows
+                    .zip(weights.unwrap_or(ONES))
+                    .filter(|(_, weight)| **weight != 0.0)
+                    .for_each(|((slot, &value), _)| {
+                        raise(&mut sums[slot * self.fields + field], value)
+                    }),
+                Reduction::Spread => {
+                    let mut distances = [0.0; BLOCK];
+                    for (distance, (slot, value)) in distances.iter_mut().zip(rows) {
+                        *distance = value - centres[slot * self.reductions.len() + term];
+                    }
+                    add(sums, field + 1, &distances);
+                    distances.iter_mut().for_each(|distance| *distance *= *distance);
+                    add(sums, field + 2, &distances);
                 }
             }
         }
     }
 
     /// Adds each row of a block to its slot in `[slot, field]`.
-    #[inline(always)]
     fn add_rows(
         &self,
         sums: &mut [Sum],
-        slots: &[u32],
+        (slots, weights): (&[u32], Option<&[f64]>),
         values: &[Block<f64>],
-        weights: Option<&[f64]>,
         centres: &[f64],
-        add: impl Fn(&mut Sum, f64),
     ) {
-        let weights = weights.unwrap_or(&[1.0; BLOCK]);
-        let rows = || slots.iter().map(|&slot| slot as usize).zip(weights);
-        let fields = self.fields;
-        for (slot, &weight) in rows() {
-            sums[slot * fields].add_roughly(1.0);
-            add(&mut sums[slot * fields + 1], weight);
+        let rows =
+            || slots.iter().map(|&slot| slot as usize * self.fields).zip(weights.unwrap_or(ONES));
+        for (first, &weight) in rows() {
+            sums[first].add_roughly(1.0);
+            sums[first + 1].add(weight);
         }
-        for (term, (reduction, field)) in self.terms().enumerate() {
-            let (sums, rows) = (&mut sums[field..], rows().zip(&values[term]));
-            match reduction {
-                Reduction::Sum => rows.for_each(|((slot, weight), value)| {
-                    add(&mut sums[slot * fields], value * weight)
-                }),
-                Reduction::Max => rows
-                    .filter(|((_, weight), _)| **weight != 0.0)
-                    .for_each(|((slot, _), &value)| raise(&mut sums[slot * fields], value)),
-                Reduction::Spread => rows.for_each(|((slot, weight), value)| {
-                    let distance = value - centres[slot * self.reductions.len() + term];
-                    add(&mut sums[slot * fields + 1], distance * weight);
-                    add(&mut sums[slot * fields + 2], distance * distance * weight);
-                }),
+        self.each_field(sums, (slots, weights), values, centres, |sums, field, values| {
+            for ((first, weight), value) in rows().zip(values) {
+                sums[first + field].add(value * weight);
             }
-        }
+        });
     }
 
     fn merge(&self, total: &mut [Sum], other: &[Sum]) {
@@ -252,11 +288,68 @@ fn raise(maximum: &mut Sum, value: f64) {
 }
 
 fn largest(values: &[f64], weights: Option<&[f64]>) -> f64 {
-    let rows = values.iter().zip(weights.unwrap_or(&[1.0; BLOCK]));
+    let rows = values.iter().zip(weights.unwrap_or(ONES));
     // Non-negative floats are ordered like their bits, and an integer maximum vectorises.
     let bits =
         |(value, &weight): (&f64, &f64)| if weight == 0.0 { 0 } else { value.to_bits() as i64 };
     f64::from_bits(vectorized!(rows.map(bits).fold(0, i64::max)) as u64)
+}
+
+/// The sums `[field]` of rows without slots.
+fn sum_together<T: Terms>(
+    (terms, rows): (&T, &Rows),
+    task: Range<usize>,
+    (layout, centres): (&Layout, &[f64]),
+    buffers: &mut Buffers<T::Buffers>,
+) -> Result<Vec<Sum>> {
+    let mut sums = memory::zeroed::<Sum>(layout.fields)?;
+    let mut totals = memory::zeroed::<Total>(layout.reductions.len())?;
+    for run in parallel::split(task, terms.rows_per_pool()) {
+        totals.fill([0.0; 2]);
+        if rows.weights.is_none()
+            && terms.pool(run.clone(), centres, &mut buffers.terms, &mut totals)
+            && totals.as_flattened().iter().all(|total| total.is_finite())
+        {
+            sums[..LEADING_FIELDS].iter_mut().for_each(|sum| sum.add_roughly(run.len() as f64));
+            for (place, &total) in layout.terms().zip(&totals) {
+                layout.add_total(&mut sums, place, total);
+            }
+        } else {
+            scan(terms, rows, run, buffers, |block, values, RowBlock { weights, .. }| {
+                layout.add_block(&mut sums, block.len(), values, weights, centres);
+                true
+            })?;
+        }
+    }
+    Ok(sums)
+}
+
+/// The sums `[slot, field]`.
+fn sum_by_slot<T: Terms>(
+    (terms, rows): (&T, &Rows),
+    task: Range<usize>,
+    (layout, centres): (&Layout, &[f64]),
+    buffers: &mut Buffers<T::Buffers>,
+) -> Result<Vec<Sum>> {
+    let mut sums = memory::zeroed::<Sum>(layout.fields * layout.slots)?;
+    let mut rough = RoughSums::suiting(task.len(), layout.slots, layout.fields);
+    scan(terms, rows, task, buffers, |block, values, RowBlock { weights, slots }| {
+        let row_block = (slots.unwrap_or_default(), weights);
+        let Some(rough) = &mut rough else {
+            layout.add_rows(&mut sums, row_block, values, centres);
+            return true;
+        };
+        if weights.is_some() {
+            rough.set(1, ONES, weights);
+        }
+        layout.each_field(&mut sums, row_block, values, centres, |_, field, values| {
+            rough.set(field, values, weights)
+        });
+        rough.add(row_block.0, terms.ahead(&block), &mut sums);
+        true
+    })?;
+    rough.iter_mut().for_each(|rough| rough.flush(&mut sums));
+    Ok(sums)
 }
 
 fn reduce_around<T: Terms>(
@@ -266,36 +359,9 @@ fn reduce_around<T: Terms>(
     centres: &[f64],
 ) -> Result<Vec<f64>> {
     let size = layout.fields * layout.slots;
-    let fill = |task: Range<usize>, buffers: &mut Buffers<T::Buffers>| {
-        let mut sums = memory::zeroed::<Sum>(size)?;
-        // A few slots take a short run of rows without compensation, which is far quicker.
-        let is_rough = (2..=ROUGH_ROWS / 8).contains(&layout.slots) && size <= ROUGH_ROWS * 8;
-        let (mut recent, end) = (memory::zeroed::<Sum>(if is_rough { size } else { 0 })?, task.end);
-        scan(terms, rows, task, buffers, |block, values, RowBlock { weights, slots }| {
-            match slots {
-                None => layout.add_block(
-                    &mut sums,
-                    block.len(),
-                    values,
-                    weights,
-                    centres,
-                    terms.is_pooled(),
-                ),
-                Some(slots) if is_rough => {
-                    layout.add_rows(&mut recent, slots, values, weights, centres, Sum::add_roughly);
-                    if block.end % ROUGH_ROWS < BLOCK || block.end == end {
-                        layout.merge(&mut sums, &recent);
-                        recent.fill(Sum::default());
-                    }
-                }
-                Some(slots) => {
-                    layout.add_rows(&mut sums, slots, values, weights, centres, Sum::add)
-                }
-            }
-            true
-        })?;
-        Ok(sums)
-    };
+    let has_slots = rows.slots.is_some() || rows.bins.is_some();
+    let sum = if has_slots { sum_by_slot } else { sum_together };
+    let fill = |task, buffers: &mut _| sum((terms, rows), task, (layout, centres), buffers);
     let mut parts = parallel::map(parallel::tasks(terms.rows(), terms.row_cost(), size), fill)?;
     let (total, others) = parts.split_first_mut().expect("there are rows");
     others.iter().for_each(|other| layout.merge(total, other));

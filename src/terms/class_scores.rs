@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, prelude::*};
+
+use super::row_folds::{Cells, Fold, RowFolds};
 use super::{log_loss, rows_at_once};
 use crate::column::{BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Window;
+use crate::lanes::{Lanes, ones_where};
 use crate::parallel;
 use crate::summary::Domain;
 use crate::summary::sums::{Reduction, Terms};
@@ -42,49 +46,46 @@ impl ClassScores<'_> {
     }
 }
 
-/// Sums in lanes, which is quick for short rows and vectorises for long ones.
-#[inline(always)]
-fn row_sum(row: &[f64]) -> f64 {
-    let (eights, rest) = row.as_chunks::<8>();
-    let mut lanes = [0.0; 4];
-    for eight in eights {
-        (0..4).for_each(|lane| lanes[lane] += eight[lane] + eight[lane + 4]);
+struct OnlySums<const OF_PROBABILITIES: bool>;
+
+impl<const OF_PROBABILITIES: bool> Fold for OnlySums<OF_PROBABILITIES> {
+    const OF_PROBABILITIES: bool = OF_PROBABILITIES;
+    #[inline(always)]
+    fn term<S: Simd>(_: Cells<S>) -> Option<Lanes<S>> {
+        None
     }
-    let sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-    rest.iter().fold(sum, |sum, x| sum + x)
 }
 
-impl ClassTerm {
+struct SquaredErrors;
+
+impl Fold for SquaredErrors {
+    const OF_PROBABILITIES: bool = true;
     #[inline(always)]
-    fn of_row(self, row: &[f64], class: usize) -> f64 {
-        let (before, own, after) = (&row[..class], row[class], &row[class + 1..]);
-        match self {
-            ClassTerm::LogLoss { .. } | ClassTerm::Nothing => own,
-            ClassTerm::Brier => {
-                // Subtracting from the whole row's sum would cancel for a confident prediction.
-                let others =
-                    row.iter().enumerate().map(|(i, p)| if i == class { 0.0 } else { p * p });
-                others.sum::<f64>() + (1.0 - own) * (1.0 - own)
-            }
-            ClassTerm::Hinge => {
-                let rival = |best: f64, (i, &score): (usize, &f64)| {
-                    let score = if i == class { f64::MIN } else { score };
-                    if score > best { score } else { best }
-                };
-                (1.0 - (own - row.iter().enumerate().fold(f64::MIN, rival))).max(0.0)
-            }
-            ClassTerm::TopK(k) => {
-                let count =
-                    |test: fn(f64, f64) -> bool| row.iter().filter(|&&x| test(x, own)).count();
-                let mut ahead = count(|x, own| x > own);
-                if count(|x, own| x == own) > 1 {
-                    // Among equal scores the later class comes first.
-                    ahead = before.iter().filter(|&&x| x > own).count()
-                        + after.iter().filter(|&&x| x >= own).count();
-                }
-                f64::from(ahead < k)
-            }
-        }
+    fn term<S: Simd>(Cells { scores, columns, class, .. }: Cells<S>) -> Option<Lanes<S>> {
+        let error = columns.simd_eq(class).select(scores - 1.0, scores);
+        Some(error * error)
+    }
+}
+
+struct BestRival;
+
+impl Fold for BestRival {
+    const OF_PROBABILITIES: bool = false;
+    const IS_MAX: bool = true;
+    #[inline(always)]
+    fn term<S: Simd>(Cells { scores, columns, class, .. }: Cells<S>) -> Option<Lanes<S>> {
+        Some(columns.simd_eq(class).select(Lanes::splat(scores.simd, f64::MIN), scores))
+    }
+}
+
+struct ClassesAhead;
+
+impl Fold for ClassesAhead {
+    const OF_PROBABILITIES: bool = false;
+    #[inline(always)]
+    fn term<S: Simd>(Cells { scores, columns, own, class }: Cells<S>) -> Option<Lanes<S>> {
+        // Among equal scores the later class comes first.
+        Some(ones_where(scores.simd_gt(own) | (scores.simd_eq(own) & columns.simd_gt(class))))
     }
 }
 
@@ -110,42 +111,55 @@ impl Terms for ClassScores<'_> {
         out: &mut [Block<f64>],
     ) -> Result<()> {
         let [values, excess] = out else { unreachable!("there are two terms") };
-        let width = self.scores.width();
-        let (domain, sums_to_one) = match self.term {
-            ClassTerm::LogLoss { .. } | ClassTerm::Brier => (Domain::PROBABILITY, true),
-            term => (Domain::FINITE, term == ClassTerm::Nothing),
+        let domain = match self.term {
+            ClassTerm::LogLoss { .. } | ClassTerm::Brier => Domain::PROBABILITY,
+            _ => Domain::FINITE,
         };
-        let window = Window { first: self.first_label, len: self.columns.len() };
-        let mut labels = [0; BLOCK];
-        for part in parallel::split(rows.clone(), rows_at_once(width)) {
-            let labels = window.read(self.truth, part.clone(), &mut labels);
-            let (labels, scores) =
-                both(labels, domain.read_rows(self.scores, part.clone(), buffer))?;
-            let first = part.start - rows.start;
-            let (values, excess) = (&mut values[first..], &mut excess[first..]);
-            vectorized!({
-                let (term, columns, rows) = (self.term, self.columns, scores.chunks_exact(width));
-                let outs = values.iter_mut().zip(rows.clone()).zip(&*labels);
-                let class = |label: &u32| columns[*label as usize] as usize;
-                match term {
-                    // The logarithm is taken later, for a whole block at once.
-                    ClassTerm::LogLoss { .. } => {
-                        outs.for_each(|((out, row), label)| *out = row[class(label)])
-                    }
-                    _ => outs.for_each(|((out, row), label)| *out = term.of_row(row, class(label))),
-                }
-                for (excess, row) in excess.iter_mut().zip(rows) {
-                    *excess = if sums_to_one { (row_sum(row) - 1.0).abs() } else { 0.0 };
-                }
-            });
+        let check = |buffer: &mut Vec<f64>| {
+            parallel::split(rows.clone(), rows_at_once(self.scores.width()))
+                .try_for_each(|part| domain.read_rows(self.scores, part, buffer).map(|_| ()))
+        };
+        let (window, mut classes) =
+            (Window { first: self.first_label, len: self.columns.len() }, [0; BLOCK]);
+        match window.read(self.truth, rows.clone(), &mut classes) {
+            Ok(labels) => {
+                labels.iter_mut().for_each(|label| *label = self.columns[*label as usize])
+            }
+            Err(fault) => return both(Err::<(), _>(fault), check(buffer)).map(|_| ()),
         }
-        if let ClassTerm::LogLoss { epsilon } = self.term {
-            vectorized!({
-                values[..rows.len()]
-                    .iter_mut()
-                    .for_each(move |p| *p = -log_loss::ln_chance(true, *p, epsilon).finished());
-            });
+        let mut folded = [0.0; BLOCK];
+        let mut folds =
+            RowFolds { classes: &classes, own: values, sums: excess, folded: &mut folded };
+        let read = match self.term {
+            ClassTerm::LogLoss { .. } => RowFolds::read::<OnlySums<true>>,
+            ClassTerm::Nothing => RowFolds::read::<OnlySums<false>>,
+            ClassTerm::Brier => RowFolds::read::<SquaredErrors>,
+            ClassTerm::Hinge => RowFolds::read::<BestRival>,
+            ClassTerm::TopK(_) => RowFolds::read::<ClassesAhead>,
+        };
+        if !read(&mut folds, self.scores, rows.clone(), buffer)? {
+            check(buffer)?;
         }
+        vectorized!({
+            let pairs = values[..rows.len()].iter_mut().zip(&folded);
+            match self.term {
+                ClassTerm::LogLoss { epsilon } => {
+                    log_loss::surprises(&mut values[..rows.len().next_multiple_of(8)], epsilon)
+                }
+                ClassTerm::Nothing => {}
+                ClassTerm::Brier => *values = folded,
+                ClassTerm::Hinge => {
+                    pairs.for_each(|(own, rival)| *own = (1.0 - (*own - rival)).max(0.0))
+                }
+                ClassTerm::TopK(k) => {
+                    pairs.for_each(move |(hit, &ahead)| *hit = f64::from(ahead < k as f64))
+                }
+            }
+            match self.term {
+                ClassTerm::Hinge | ClassTerm::TopK(_) => excess.fill(0.0),
+                _ => excess[..rows.len()].iter_mut().for_each(|sum| *sum = (*sum - 1.0).abs()),
+            }
+        });
         Ok(())
     }
 }

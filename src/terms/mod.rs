@@ -1,5 +1,8 @@
 //! Numbers computed for each row or query, which `summary::sums` then reduces.
 
+#[macro_use]
+mod pooled;
+
 pub mod class_scores;
 pub mod column_pairs;
 pub mod item_lists;
@@ -7,6 +10,7 @@ pub mod label_ranking;
 mod log_loss;
 pub mod pointwise;
 pub mod retrieval;
+mod row_folds;
 
 /// Rows of a matrix to read at a time, so that they stay in cache.
 fn rows_at_once(width: usize) -> usize {

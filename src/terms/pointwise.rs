@@ -1,28 +1,26 @@
 //! Terms of one true and one predicted number.
 
-use fearless_simd::{Simd, dispatch, f64x8, prelude::*};
+use fearless_simd::{Simd, dispatch, mask64x8, prelude::*};
 
-use super::log_loss;
-use crate::column::{Ahead, BLOCK};
-use crate::math::{BegunLn, larger, pow};
+use super::log_loss::{self, begin_ln_chance};
+use super::pooled::Pool;
+use crate::lanes::{Lanes, each_vector, nan_unless, ones_where};
+use crate::math::{begin_ln, exp, finish_ln};
+use crate::simd;
 use crate::summary::Domain;
-use crate::{compensated, simd};
+use crate::summary::sums::Reduction;
 
-/// Returns the sum of a term, which is not finite if an input is outside its domain, and writes
-/// the last block's values.
-type Fill = fn(&[f64], &[f64], f64, Option<Ahead>, &mut [f64]) -> f64;
+/// Writes each row's value, and perhaps more up to a multiple of eight. False if one is not finite.
+type Fill = fn(&[f64], &[f64], f64, &mut [f64]) -> bool;
 
-/// The plain sum of a binary problem's term, or NaN for a bad input. It takes labels, the negative
-/// and the positive one, and then what a `Fill` does.
-type Pooled = fn(&[i64], [i64; 2], &[f64], f64, Option<Ahead>) -> f64;
-
+/// A formula must give a value that is not finite if an input is outside its domain.
 #[derive(Clone, Copy)]
 pub struct Term {
     pub(super) truth: Domain,
     pub(super) prediction: Domain,
     pub(super) fill: Fill,
-    pub(super) pooled: Option<Pooled>,
-    pub(super) parameter: f64,
+    /// Its plain sum.
+    pub(super) pool: Pool,
 }
 
 const FINITE: Domain = Domain::FINITE;
@@ -31,154 +29,205 @@ const POSITIVE: Domain = Domain::POSITIVE;
 const PROBABILITY: Domain = Domain::PROBABILITY;
 const ABOVE_MINUS_ONE: Domain = Domain::above(-1.0);
 
-impl Term {
-    /// The table of terms. In a binary problem the truth is 1 for the positive class, else 0.
-    pub fn named(name: &str, parameter: f64) -> Option<Term> {
-        macro_rules! term {
-            // Plain arithmetic needs no test of its inputs: it carries NaN and infinity through.
-            (|$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
-                term!(@ FINITE, FINITE, $parameter, |_, _| [(); 2], |$t, $p, _| $value)
-            };
-            ($truth:expr, $prediction:expr, |$t:pat_param, $p:pat_param, $parameter:pat_param| $value:expr) => {
-                term!(@ $truth, $prediction, $parameter, |_, _| [(); 2], |t, p, _| {
-                    let ($t, $p) = (t, p);
-                    nan_unless($truth.holds(t) & $prediction.holds(p), $value)
+/// A term of "values" or of a "binary" problem, whose truth is 1 for the positive class and else
+/// 0. A "slow" one gains nothing from reading narrow floats as they are.
+macro_rules! term {
+    (values $($rest:tt)*) => { term!([Doubles, Singles] $($rest)*) };
+    (slow $($rest:tt)*) => { term!([Doubles] $($rest)*) };
+    (binary $($rest:tt)*) => { term!([BinaryDoubles, BinarySingles] $($rest)*) };
+    ($kinds:tt, $truth:expr, $prediction:expr, |$t:ident, $p:ident, $parameter:pat_param|
+        let $begun:pat_param = $begin:expr; $value:expr) => {
+        Term {
+            truth: $truth,
+            prediction: $prediction,
+            pool: pool!($kinds, |$t, $p, $parameter| $begun = $begin => [Sum: $value]),
+            #[allow(unused_variables, reason = "each step uses the inputs that it needs")]
+            fill: |truth, prediction, parameter, out| {
+                dispatch!(simd::level(), simd => {
+                    let $parameter = parameter;
+                    fill(simd, (truth, prediction), out,
+                        #[inline(always)] move |$t, $p| $begin,
+                        #[inline(always)] move |$t, $p, $begun| $value)
                 })
-            };
-            // A term with a logarithm is quicker in two loops, each with a shorter chain of steps.
-            ($truth:expr, $prediction:expr, |$t:ident, $p:ident, $parameter:pat_param| $ln:ident = $begun:expr => $value:expr) => {
-                term!(@ $truth, $prediction, $parameter, |$t, $p| {
-                    let BegunLn([first, second]) = $begun;
-                    [nan_unless($truth.holds($t) & $prediction.holds($p), first), second]
-                }, |$t, $p, begun| {
-                    let (_, $ln) = (($t, $p), BegunLn(begun).finished());
-                    $value
-                })
-            };
-            (@ $truth:expr, $prediction:expr, $parameter:pat_param, |$a:pat_param, $b:pat_param| $begin:expr,
-                |$t:pat_param, $p:pat_param, $begun:pat_param| $value:expr) => {
-                Term {
-                    truth: $truth,
-                    prediction: $prediction,
-                    parameter,
-                    pooled: None,
-                    fill: |truth, prediction, parameter, ahead, out| {
-                        dispatch!(simd::level(), simd => {
-                            let $parameter = parameter;
-                            fill(simd, [truth, prediction], ahead, out,
-                                #[inline(always)] move |$a, $b| $begin,
-                                #[inline(always)] move |$t, $p, $begun| $value)
-                        })
-                    },
-                }
-            };
+            },
         }
+    };
+    ($kinds:tt, $truth:expr, $prediction:expr, |$t:ident, $p:ident, $parameter:pat_param| $value:expr) => {
+        term!($kinds, $truth, $prediction, |$t, $p, $parameter| let _ = []; $value)
+    };
+}
+
+impl Term {
+    /// The table of terms. Adding zero times an input carries its NaN or infinity through.
+    pub fn named(name: &str, parameter: f64) -> Option<Term> {
         Some(match name {
-            "truth" => term!(|t, p, _| t + 0.0 * p),
-            "prediction" => term!(|t, p, _| p + 0.0 * t),
-            "residual" => term!(|t, p, _| t - p),
-            "absolute" => term!(|t, p, _| (t - p).abs()),
-            "squared" => term!(|t, p, _| square(t - p)),
-            // Scaled so that the largest floats stay in the logarithm's range.
-            "squared_log" => term!(ABOVE_MINUS_ONE, ABOVE_MINUS_ONE, |t, p, _|
-                ln = BegunLn::ratio((1.0 + t) / 16.0, (1.0 + p) / 16.0, (t - p) / 16.0) => square(ln)),
-            "percentage" => term!(Domain::NON_ZERO, FINITE, |t, p, _| (t - p) / t),
+            "truth" => term!(slow, FINITE, FINITE, |t, p, _| t + p * 0.0),
+            "prediction" => term!(slow, FINITE, FINITE, |t, p, _| p + t * 0.0),
+            "residual" => term!(slow, FINITE, FINITE, |t, p, _| t - p),
+            "absolute" => term!(values, FINITE, FINITE, |t, p, _| absolute(t, p)),
+            "squared" => term!(values, FINITE, FINITE, |t, p, _| squared(t, p)),
+            "squared_log" => term!(slow, ABOVE_MINUS_ONE, ABOVE_MINUS_ONE, |t, p, _|
+                let ln = begin_ln(t + 1.0, p + 1.0, Some(t - p));
+                square(finish_ln(ln))),
+            "percentage" => term!(values, Domain::NON_ZERO, FINITE, |t, p, _| (t - p) / t),
             "absolute_percentage" => {
-                term!(FINITE, FINITE, |t, p, _| (t - p).abs() / larger(t.abs(), f64::EPSILON))
+                term!(values, FINITE, FINITE, |t, p, _| absolute(t, p) / t.abs().max(f64::EPSILON))
             }
-            "pinball" => term!(FINITE, FINITE, |t, p, alpha| larger(
-                alpha * (t - p),
-                (1.0 - alpha) * (p - t)
-            )),
+            "pinball" => term!(values, FINITE, FINITE, |t, p, alpha| ((t - p) * alpha)
+                .max((p - t) * (1.0 - alpha))),
             "tweedie" => match parameter {
                 0.0 => return Term::named("squared", 0.0),
-                1.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, _|
-                    ln = BegunLn::quotient(if t > 0.0 { t } else { p }, p) => 2.0 * (t * ln - (t - p))),
+                1.0 => term!(slow, NON_NEGATIVE, POSITIVE, |t, p, _|
+                    let ln = begin_ln(t.simd_eq(0.0).select(p, t), p, None);
+                    (t * finish_ln(ln) - (t - p)) * 2.0),
                 // The default of LightGBM and XGBoost, which needs only square roots.
-                1.5 => term!(NON_NEGATIVE, POSITIVE, |t, p, _| 4.0
-                    * square((t - p) / (t.sqrt() + p.sqrt()))
-                    / p.sqrt()),
-                2.0 => term!(POSITIVE, POSITIVE, |t, p, _|
-                    ln = BegunLn::quotient(t, p) => 2.0 * ((t - p) / p - ln)),
-                ..0.0 => term!(FINITE, POSITIVE, |t, p, power| tweedie(t, p, power)),
-                ..2.0 => term!(NON_NEGATIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
-                _ => term!(POSITIVE, POSITIVE, |t, p, power| tweedie(t, p, power)),
+                1.5 => term!(slow, NON_NEGATIVE, POSITIVE, |t, p, _|
+                    let [root, sum] = [p.sqrt(), t.sqrt() + p.sqrt()];
+                    square((t - p) / sum) * 4.0 / root),
+                2.0 => term!(slow, POSITIVE, POSITIVE, |t, p, _|
+                    let ln = begin_ln(t, p, None);
+                    ((t - p) / p - finish_ln(ln)) * 2.0),
+                _ => Term {
+                    truth: tweedie_truth(parameter),
+                    ..term!(slow, FINITE, POSITIVE, |t, p, power|
+                        let lns = [ln_if_positive(t), ln_if_positive(p)];
+                        tweedie(t, p, lns, power))
+                },
             },
-            "negative" => term!(|t, p, _| 1.0 - t + 0.0 * p),
-            "probability" => term!(FINITE, PROBABILITY, |_, p, _| p),
-            "brier" => term!(FINITE, PROBABILITY, |t, p, _| square(t - p)),
+            "negative" => term!(binary, FINITE, FINITE, |t, p, _| negative(t) + p * 0.0),
+            "probability" => term!(binary, FINITE, PROBABILITY, |t, p, _| probability(p) + t * 0.0),
+            "brier" => term!(binary, FINITE, PROBABILITY, |t, p, _| brier(t, p)),
             "log_loss" => Term {
-                pooled: Some(log_loss::pooled),
-                ..term!(FINITE, PROBABILITY, |t, p, epsilon|
-                    ln = log_loss::ln_chance(t != 0.0, p, epsilon) => -ln)
+                pool: log_loss::pool::<false>,
+                ..term!([], FINITE, PROBABILITY, |t, p, epsilon|
+                    let ln = begin_ln_chance(t.simd_ne(0.0), p, epsilon);
+                    -finish_ln(ln))
             },
-            "surprise" => term!(FINITE, PROBABILITY, |t, p, epsilon|
-                ln = log_loss::ln_chance(true, p, epsilon) => t * -ln),
-            "hinge" => term!(FINITE, FINITE, |t, p, _| larger(1.0 - (2.0 * t - 1.0) * p, 0.0)),
-            "right_of_half" => term!(FINITE, FINITE, |t, p, _| f64::from((p > 0.5) == (t != 0.0))),
-            "right_of_zero" => term!(FINITE, FINITE, |t, p, _| f64::from((p > 0.0) == (t != 0.0))),
-            "improbable" => term!(FINITE, FINITE, |_, p, _| f64::from(!PROBABILITY.holds(p))),
+            "surprise" => term!([], FINITE, PROBABILITY, |t, p, epsilon|
+                let ln = begin_ln_chance(t.simd_eq(t), p, epsilon);
+                t * -finish_ln(ln)),
+            "hinge" => term!(binary, FINITE, FINITE, |t, p, _| {
+                let margin = (t * 2.0 - 1.0) * p;
+                (-margin + 1.0).max(0.0) + margin * 0.0
+            }),
+            "right_of_half" => term!(binary, FINITE, FINITE, |t, p, _| right_of(0.5, t, p)),
+            "right_of_zero" => term!(binary, FINITE, FINITE, |t, p, _| right_of(0.0, t, p)),
+            "improbable" => {
+                term!(binary, FINITE, FINITE, |t, p, _| one_if(!PROBABILITY.lanes_in(p), t, p))
+            }
             _ => return None,
         })
     }
 }
 
+/// The kernel that takes these terms in one loop, if they are often wanted together.
+pub fn pool_together(terms: &[(&str, Reduction)]) -> Option<Pool> {
+    use Reduction::{Max, Spread, Sum};
+    Some(match terms {
+        [("absolute", Max)] => pool!([Doubles, Singles], |t, p, _| [Max: absolute(t, p)]),
+        [("truth", Spread)] => pool!([Doubles], |t, p, _| [Spread: t + p * 0.0]),
+        [("squared", Sum), ("truth", Spread)] => {
+            pool!([Doubles, Singles], |t, p, _| [Sum: squared(t, p), Spread: t])
+        }
+        [("residual", Spread), ("truth", Spread)] => {
+            pool!([Doubles, Singles], |t, p, _| [Spread: t - p, Spread: t])
+        }
+        [("squared", Sum), ("truth", Spread), ("prediction", Spread)] => {
+            pool!([Doubles, Integers], |t, p, _| [Sum: squared(t, p), Spread: t, Spread: p])
+        }
+        [("brier", Sum), ("negative", Sum), ("truth", Sum)] => pool!(
+            [BinaryDoubles, BinarySingles],
+            |t, p, _| [Sum: brier(t, p), Sum: negative(t), Sum: t]
+        ),
+        [("log_loss", Sum), ("negative", Sum), ("truth", Sum)] => log_loss::pool::<true>,
+        _ => return None,
+    })
+}
+
 #[inline(always)]
-fn fill<S: Simd, Half: Copy + Default>(
+fn fill<S: Simd, const BEGUN: usize>(
     simd: S,
-    [truth, prediction]: [&[f64]; 2],
-    mut ahead: Option<Ahead>,
+    inputs: (&[f64], &[f64]),
     out: &mut [f64],
-    begin: impl Fn(f64, f64) -> [Half; 2],
-    finish: impl Fn(f64, f64, [Half; 2]) -> f64,
-) -> f64 {
-    // Long enough that the compiler vectorises the loop over a run, instead of unrolling it.
-    const RUN: usize = 64;
-    let (mut sum, [mut first, mut second]) = (0.0, [[Half::default(); RUN]; 2]);
-    for (truth, prediction) in truth.chunks(BLOCK).zip(prediction.chunks(BLOCK)) {
-        let (outs, out_rest) = out[..truth.len()].as_chunks_mut::<RUN>();
-        let (truths, truth_rest) = truth.as_chunks::<RUN>();
-        let (predictions, prediction_rest) = prediction.as_chunks::<RUN>();
-        let mut lanes = [f64x8::splat(simd, 0.0); 2];
-        for ((out, truth), prediction) in outs.iter_mut().zip(truths).zip(predictions) {
-            if let Some(ahead) = &mut ahead {
-                (0..RUN / 8).for_each(|_| ahead.step());
-            }
-            for row in 0..RUN {
-                [first[row], second[row]] = begin(truth[row], prediction[row]);
-            }
-            for row in 0..RUN {
-                out[row] = finish(truth[row], prediction[row], [first[row], second[row]]);
-            }
-            for (part, eight) in out.as_chunks::<8>().0.iter().enumerate() {
-                lanes[part % 2] += f64x8::from_slice(simd, eight);
-            }
-        }
-        for ((out, &t), &p) in out_rest.iter_mut().zip(truth_rest).zip(prediction_rest) {
-            *out = finish(t, p, begin(t, p));
-        }
-        sum += compensated::across(lanes[0] + lanes[1]) + out_rest.iter().sum::<f64>();
-    }
-    sum
+    begin: impl Fn(Lanes<S>, Lanes<S>) -> [Lanes<S>; BEGUN],
+    finish: impl Fn(Lanes<S>, Lanes<S>, [Lanes<S>; BEGUN]) -> Lanes<S>,
+) -> bool {
+    let (mut outs, mut sum) = (out.as_chunks_mut::<8>().0.iter_mut(), Lanes::splat(simd, 0.0));
+    each_vector(
+        simd,
+        inputs,
+        0..inputs.0.len(),
+        begin,
+        #[inline(always)]
+        |t, p, begun, _| {
+            let values = finish(t, p, begun);
+            values.store_array(outs.next().expect("there is room for whole vectors"));
+            sum += values;
+        },
+    );
+    sum.is_finite().all_true()
 }
 
 #[inline(always)]
-fn nan_unless(valid: bool, value: f64) -> f64 {
-    // A float of all ones is NaN.
-    f64::from_bits(value.to_bits() | u64::from(!valid).wrapping_neg())
-}
-
-#[inline(always)]
-fn square(x: f64) -> f64 {
+fn square<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     x * x
 }
 
 #[inline(always)]
-fn tweedie(t: f64, p: f64, power: f64) -> f64 {
-    let (one, two) = (1.0 - power, 2.0 - power);
-    let of_truth = if t > 0.0 { pow(t, two) } else { 0.0 };
-    let deviance =
-        2.0 * (of_truth * (1.0 / (one * two)) + pow(p, one) * (p * (1.0 / two) - t * (1.0 / one)));
+fn absolute<S: Simd>(t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
+    (t - p).abs()
+}
+
+#[inline(always)]
+fn squared<S: Simd>(t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
+    square(t - p)
+}
+
+#[inline(always)]
+fn negative<S: Simd>(t: Lanes<S>) -> Lanes<S> {
+    Lanes::splat(t.simd, 1.0) - t
+}
+
+#[inline(always)]
+fn probability<S: Simd>(p: Lanes<S>) -> Lanes<S> {
+    nan_unless(PROBABILITY.lanes_in(p), p)
+}
+
+#[inline(always)]
+fn brier<S: Simd>(t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
+    squared(t, probability(p))
+}
+
+#[inline(always)]
+fn one_if<S: Simd>(test: mask64x8<S>, t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
+    ones_where(test) + (t * p) * 0.0
+}
+
+#[inline(always)]
+fn right_of<S: Simd>(threshold: f64, t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
+    one_if(p.simd_gt(threshold).simd_eq(t.simd_ne(0.0)), t, p)
+}
+
+fn tweedie_truth(power: f64) -> Domain {
+    match power {
+        ..0.0 => FINITE,
+        ..2.0 => NON_NEGATIVE,
+        _ => POSITIVE,
+    }
+}
+
+#[inline(always)]
+fn ln_if_positive<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    let one = Lanes::splat(x.simd, 1.0);
+    finish_ln(begin_ln(x.simd_gt(0.0).select(x, one), one, None))
+}
+
+#[inline(always)]
+fn tweedie<S: Simd>(t: Lanes<S>, p: Lanes<S>, [ln_t, ln_p]: [Lanes<S>; 2], power: f64) -> Lanes<S> {
+    let (zero, one, two) = (Lanes::splat(t.simd, 0.0), 1.0 - power, 2.0 - power);
+    let of_truth = t.simd_gt(0.0).select(exp(ln_t * two), zero) * (1.0 / (one * two));
+    let deviance = (of_truth + exp(ln_p * one) * (p * (1.0 / two) - t * (1.0 / one))) * 2.0;
     // Rounding must not leave a perfect prediction with a loss, or any with a gain.
-    if (t == p) | (deviance < 0.0) { 0.0 } else { deviance }
+    let deviance = (t.simd_eq(p) | deviance.simd_lt(0.0)).select(zero, deviance);
+    nan_unless(tweedie_truth(power).lanes_in(t) & POSITIVE.lanes_in(p), deviance)
 }

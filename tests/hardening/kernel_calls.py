@@ -17,7 +17,7 @@ DTYPES = ["?", "i1", "u1", "i2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">f8"
 
 
 def _terms(method):
-    return lambda terms, *arguments: getattr(_core.Terms(terms), method)(*arguments)
+    return lambda terms, *arguments: getattr(_core.Terms(*terms), method)(*arguments)
 
 
 def _design(method):
@@ -40,7 +40,7 @@ def valid_calls(rows, seed=0):
     scored, options = (*pooled[:3], slots), (pick([True, False]), False, pick([None, 0.5]))
     # With many slots, a kernel may ask for the number of labels.
     design, size = ([rows - 1, 1], 7, 0, 3), 3 if slots and slots[1] > 3 else pick([None, 3])
-    terms = [(pick(TERMS), 0.5, pick(["sum", "max", "spread"]))]
+    terms = ([(pick(TERMS), pick(["sum", "max", "spread"]))], 0.5)
     class_term = (pick(["log_loss", "brier", "hinge", "top_k", "nothing"]), 1e-3)
     positions = pick([None, [[1.0, 1.0, 1e6, 1e6]] * (slots[1] if slots else 1)])
     per_row = pick([True, False])

@@ -29,11 +29,11 @@ class Terms:
     __slots__ = ("binned_kernel", "kernel", "key", "layout", "rule")
 
     def __init__(self, *terms: str, parameter: float = 0.0, rule: Rule | None = None) -> None:
-        parsed = [(term.split()[-1], parameter, term.rpartition(" ")[0] or "sum") for term in terms]
+        parsed = [(term.split()[-1], term.rpartition(" ")[0] or "sum") for term in terms]
         self.key, self.rule = (terms, parameter), rule
-        compiled = _core.Terms(parsed)
+        compiled = _core.Terms(parsed, parameter)
         self.kernel, self.binned_kernel = compiled.sums, compiled.binned_sums
-        self.layout = "".join(_LAYOUTS[reduction] for _, _, reduction in parsed)
+        self.layout = "".join(_LAYOUTS[reduction] for _, reduction in parsed)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Terms) and self.key == other.key

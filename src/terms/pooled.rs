@@ -1,0 +1,107 @@
+//! Totals of terms over rows without weights or slots, in one loop that reads both inputs.
+//!
+//! Work between loops stalls the hardware's reading ahead, so only this runs at memory's speed.
+
+use fearless_simd::{Simd, prelude::*};
+
+use crate::column::BLOCK;
+use crate::compensated::across;
+use crate::lanes::{Flags, Input, Lanes, each_vector, only_rows};
+use crate::parallel;
+use crate::summary::sums::{Reduction, Total};
+
+/// True and predicted values as they are stored.
+#[derive(Clone, Copy)]
+pub enum Run<'a> {
+    Doubles(&'a [f64], &'a [f64]),
+    Singles(&'a [f32], &'a [f32]),
+    Integers(&'a [i64], &'a [i64]),
+    BinaryDoubles(Flags<'a>, &'a [f64]),
+    BinarySingles(Flags<'a>, &'a [f32]),
+}
+
+/// Takes a run, the terms' parameter and their centres, and adds to each term's total. One of
+/// these ends up not finite if an input is outside its domain. False if the run's type is not
+/// for this kernel.
+pub type Pool = fn(Run, f64, &[f64], &mut [Total]) -> bool;
+
+/// A `Pool` for some kinds of `Run`. The optional first step is that of `each_vector`.
+macro_rules! pool {
+    ([], $($rest:tt)*) => {
+        |_, _, _, _| false
+    };
+    ($kinds:tt, |$t:pat_param, $p:pat_param, $parameter:pat_param| $terms:tt) => {
+        pool!($kinds, |$t, $p, $parameter| _ = [] => $terms)
+    };
+    ([$($kind:ident),*], |$t:pat_param, $p:pat_param, $parameter:pat_param|
+        $begun:pat_param = $begin:expr => $terms:tt) => {
+        |run, parameter, centres, totals| {
+            match run {
+                $($crate::terms::pooled::Run::$kind(truth, prediction) => {
+                    fearless_simd::dispatch!($crate::simd::level(), simd => {
+                        let $parameter = parameter;
+                        pool!(@ simd, (truth, prediction), centres, totals, |$t, $p| $begun = $begin => $terms)
+                    })
+                })*
+                _ => return false,
+            }
+            true
+        }
+    };
+    (@ $simd:ident, $inputs:expr, $centres:ident, $totals:ident, |$t:pat_param, $p:pat_param|
+        $begun:pat_param = $begin:expr => [$($reduction:ident: $value:expr),*]) => {
+        #[allow(unused_variables, reason = "each step uses the inputs that it needs")]
+        $crate::terms::pooled::add_up(
+            $simd, $inputs, $centres, $totals, [$(Reduction::$reduction),*],
+            #[inline(always)] move |$t, $p| $begin,
+            #[inline(always)] move |$t, $p, $begun| [$($value),*],
+        )
+    };
+}
+
+#[inline(always)]
+pub fn add_up<S: Simd, const TERMS: usize, const BEGUN: usize>(
+    simd: S,
+    inputs: (impl Input, impl Input),
+    centres: &[f64],
+    totals: &mut [Total],
+    reductions: [Reduction; TERMS],
+    begin: impl Fn(Lanes<S>, Lanes<S>) -> [Lanes<S>; BEGUN] + Copy,
+    terms: impl Fn(Lanes<S>, Lanes<S>, [Lanes<S>; BEGUN]) -> [Lanes<S>; TERMS],
+) {
+    let centres: [f64; TERMS] = std::array::from_fn(|term| *centres.get(term).unwrap_or(&0.0));
+    for block in parallel::split(0..inputs.0.stored().len(), BLOCK) {
+        let mut lanes = [[Lanes::splat(simd, 0.0); 2]; TERMS];
+        each_vector(
+            simd,
+            inputs,
+            block,
+            begin,
+            #[inline(always)]
+            |t, p, begun, rows| {
+                let values = terms(t, p, begun);
+                for term in 0..TERMS {
+                    let ([sum, second], value) = (&mut lanes[term], values[term]);
+                    let is_spread = reductions[term] == Reduction::Spread;
+                    let value = if is_spread { value - centres[term] } else { value };
+                    let value = only_rows(rows, value, 0.0);
+                    *sum += value;
+                    match reductions[term] {
+                        Reduction::Sum => {}
+                        Reduction::Max => *second = second.max(value),
+                        Reduction::Spread => *second += value * value,
+                    }
+                }
+            },
+        );
+        for term in 0..TERMS {
+            let ([sum, second], total) = (lanes[term], &mut totals[term]);
+            total[0] += across(sum);
+            match reductions[term] {
+                Reduction::Sum => {}
+                Reduction::Max => total[1] = total[1].max(second.reduce_max()),
+                Reduction::Spread => total[1] += across(second),
+            }
+        }
+    }
+}
