@@ -3,10 +3,12 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use crate::column::{BLOCK, Block, Column, Convert};
 use crate::fault::{Fault, Result, both};
 use crate::math::ROUNDER;
-use crate::parallel;
+use crate::{memory, parallel};
 
 /// Stands for a value that is no label: a fraction, NaN, or a number that needs factorizing.
 const NO_LABEL: i64 = i64::MIN;
@@ -164,6 +166,22 @@ impl Window {
         }
         Ok(())
     }
+}
+
+/// The entry of `table` for each code.
+pub fn looked_up<T: Pod + Send + Sync>(table: &[T], codes: &Column) -> Result<Vec<T>> {
+    const TASK_ROWS: usize = 1 << 16;
+    let (window, mut out) = (Window::from_zero(table.len()), memory::zeroed(codes.rows())?);
+    let tasks = parallel::split(0..codes.rows(), TASK_ROWS).zip(out.chunks_mut(TASK_ROWS));
+    parallel::map(tasks, |(task, out), ()| {
+        let mut places = [0; BLOCK];
+        parallel::split(task, BLOCK).zip(out.chunks_mut(BLOCK)).try_for_each(|(block, out)| {
+            let places = window.read(codes, block, &mut places)?;
+            out.iter_mut().zip(places).for_each(|(out, place)| *out = table[*place as usize]);
+            Ok(())
+        })
+    })?;
+    Ok(out)
 }
 
 /// Labels outside the window set the sign bit of `outside` or `narrow_outside`.

@@ -40,7 +40,7 @@ mod _core {
         get_num_threads,
         objects::{
             factorize_numbers, factorize_records, factorize_strings, factorize_texts,
-            flatten_lists, numbers_from_list,
+            flatten_lists, looked_up, numbers_from_list,
         },
         ranked::{areas, best_threshold, curve, kappa_cuts, placements, quantile},
         resample::Design,

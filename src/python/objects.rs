@@ -1,21 +1,65 @@
 //! Python lists and string arrays turned into numbers.
 
-use numpy::{PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
+use bytemuck::Pod;
+use numpy::{
+    Element, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 use pyo3::{Borrowed, ffi};
 
 use super::arrays::{Inputs, Object, array, data};
 use super::calls::run;
+use crate::column::Column;
 use crate::factorize::{self, Dictionary, Factors};
-use crate::fault::{Argument, require};
-use crate::{memory, parallel};
+use crate::fault::{Argument, Fault, require};
+use crate::{labels, memory, parallel};
 
 /// Each row's code, and each code's first row.
 type Codes<'py> = (Object<'py>, Object<'py>);
 
-fn codes(py: Python<'_>, factors: Factors) -> Codes<'_> {
+fn codes<C: Element>(py: Python<'_>, factors: Factors<C>) -> Codes<'_> {
     (array(py, factors.codes), array(py, factors.first_rows))
+}
+
+/// Runs a kernel for codes of one byte, and again for wide ones if there are too many values.
+macro_rules! narrowest_codes {
+    ($py:expr, $rows:expr, $kernel:expr) => {{
+        let narrow = || match $kernel {
+            Err(Fault::Unsuited) => Ok(None),
+            factors => factors.map(Some),
+        };
+        Ok(match run($py, $rows, narrow)? {
+            Some(factors) => codes::<u8>($py, factors),
+            None => codes::<i32>($py, run($py, $rows, || $kernel)?),
+        })
+    }};
+}
+
+#[derive(FromPyObject)]
+pub enum CodeTable<'py> {
+    U8(PyReadonlyArray1<'py, u8>),
+    U16(PyReadonlyArray1<'py, u16>),
+    U32(PyReadonlyArray1<'py, u32>),
+}
+
+#[pyfunction]
+pub fn looked_up<'py>(table: CodeTable<'py>, codes: Object<'py>) -> PyResult<Object<'py>> {
+    fn typed<'py, T: Element + Pod>(
+        table: &PyReadonlyArray1<'py, T>,
+        codes: &Column,
+    ) -> PyResult<Object<'py>> {
+        let (py, table) = (table.py(), table.as_slice()?);
+        Ok(array(py, run(py, codes.rows(), || labels::looked_up(table, codes))?))
+    }
+    let inputs = Inputs::default();
+    let codes = inputs.column(&codes, Argument::Truth)?;
+    require(codes.width() == 1)?;
+    match table {
+        CodeTable::U8(table) => typed(&table, &codes),
+        CodeTable::U16(table) => typed(&table, &codes),
+        CodeTable::U32(table) => typed(&table, &codes),
+    }
 }
 
 #[pyfunction]
@@ -33,7 +77,7 @@ pub fn factorize_records(values: Bound<'_, PyUntypedArray>) -> PyResult<Codes<'_
     require(values.is_c_contiguous() && width > 0 && !values.is_empty())?;
     // SAFETY: a contiguous array owns this many bytes, and `values` holds it.
     let bytes = unsafe { std::slice::from_raw_parts(data(&values), values.len() * width) };
-    Ok(codes(values.py(), run(values.py(), values.len(), || factorize::records(bytes, width))?))
+    narrowest_codes!(values.py(), values.len(), factorize::records(bytes, width))
 }
 
 /// For texts that lie end to end in an array of bytes, each between two of `bounds`.
@@ -45,7 +89,7 @@ pub fn factorize_texts<'py>(
     let (py, bytes, bounds) = (bytes.py(), bytes.as_slice()?, bounds.as_slice()?);
     let rows = bounds.len().saturating_sub(1);
     let text = |row: usize| bytes.get(bounds[row] as usize..bounds[row + 1] as usize);
-    Ok(codes(py, run(py, rows, || factorize::texts(rows, text))?))
+    narrowest_codes!(py, rows, factorize::texts(rows, text))
 }
 
 /// Calls `visit` on the items of a list until it returns false, and says whether it never did.
@@ -80,7 +124,7 @@ fn plain_integer(item: &Object) -> Option<i64> {
 }
 
 #[inline(always)]
-fn all_as<'py, T: numpy::Element>(
+fn all_as<'py, T: Element>(
     list: &Bound<'py, PyList>,
     read: impl Fn(&Object<'py>) -> Option<T>,
 ) -> PyResult<Option<Object<'py>>> {

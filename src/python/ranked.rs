@@ -13,7 +13,7 @@ use crate::memory;
 use crate::ranked::{Position, ScoredRows, order, sweep};
 use crate::summary::Rows;
 use crate::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
-use crate::sweeps::curve::{Curve, Keep};
+use crate::sweeps::curve::{Keep, Shape};
 use crate::sweeps::quantile::Quantile;
 use crate::sweeps::threshold::{Best, Criterion};
 use crate::sweeps::{Mass, kappa_cuts::best_cuts};
@@ -78,12 +78,13 @@ pub fn areas<'py>(
     fields(scored.1.py(), table, &scored.3)
 }
 
-/// Thresholds, true positives and false positives, each after a spare first entry.
+/// Thresholds, true positives and false positives, each with the point above all scores.
 #[pyfunction]
 pub fn curve<'py>(
     scored: Scored<'py>,
     keep: &str,
     from_origin: bool,
+    rising: bool,
 ) -> PyResult<[Object<'py>; 3]> {
     let keep = match keep {
         "all" => Keep::All,
@@ -92,18 +93,12 @@ pub fn curve<'py>(
         other => return Err(unknown(other)),
     };
     let trace = |input: &ScoredRows, _: &Rows| {
-        Ok((crate::sweeps::curve::curve(input, keep, from_origin)?, input.scale))
+        Ok((crate::sweeps::curve::curve(input, Shape { keep, from_origin, rising })?, input.scale))
     };
-    let (Curve { columns, stride, len }, scale) = on_scored(&scored, trace)?;
-    let (py, columns) = (scored.1.py(), array(scored.1.py(), columns));
-    let column = |index: usize| {
-        columns.get_item(PySlice::new(
-            py,
-            (index * stride) as isize,
-            (index * stride + len) as isize,
-            1,
-        ))
-    };
+    let (table, scale) = on_scored(&scored, trace)?;
+    let (py, len) = (scored.1.py(), table.len() as isize / 3);
+    let table = array(py, table);
+    let column = |index: isize| table.get_item(PySlice::new(py, index * len, (index + 1) * len, 1));
     Ok([viewed(column(0)?, scale.type_name())?, column(1)?, column(2)?])
 }
 

@@ -1,40 +1,42 @@
 //! Every threshold, with the weight of each class at or above it.
 
+use std::mem::MaybeUninit;
+
 use super::{Sweep, Ties};
 use crate::compensated::Sum;
 use crate::fault::Result;
 use crate::memory;
 use crate::ranked::{Scale, ScoredRows, sweep_leaves};
 
-#[derive(Clone, Copy)]
-struct Step {
-    /// The bits of the score: see `Scale::score_bits`.
-    threshold: f64,
-    positive: f64,
-    negative: f64,
-}
-
+/// For each block of ties: the bits of its score (see `Scale::score_bits`), and its positive and
+/// negative weight.
 #[derive(Clone)]
-struct Steps(Vec<Step>, Scale);
+struct Steps([Vec<f64>; 3], Scale);
 
 impl Sweep for Steps {
     const READS_RUNNING: bool = false;
 
     fn visit(&mut self, ties: &Ties) -> Result<()> {
-        let Steps(steps, scale) = self;
-        // Room for a usual leaf at once saves copying.
-        memory::reserve(steps, if steps.is_empty() { 20 } else { 1 } * ties.keys.len())?;
-        let blocks = ties.keys.iter().zip(ties.positive).zip(ties.negative);
-        steps.extend(blocks.map(|((&key, &positive), &negative)| Step {
-            threshold: f64::from_bits(scale.score_bits(key) as u64),
-            positive,
-            negative,
-        }));
+        let Steps(columns, scale) = self;
+        for column in &mut *columns {
+            // Room for a usual leaf at once saves copying.
+            memory::reserve(column, if column.is_empty() { 20 } else { 1 } * ties.keys.len())?;
+        }
+        let [thresholds, positive, negative] = columns;
+        let first = thresholds.len();
+        thresholds.extend_from_slice(bytemuck::cast_slice(ties.keys));
+        let keys: &mut [i64] = bytemuck::cast_slice_mut(&mut thresholds[first..]);
+        vectorized!({
+            let scale = *scale;
+            keys.iter_mut().for_each(move |key| *key = scale.score_bits(*key));
+        });
+        positive.extend_from_slice(ties.positive);
+        negative.extend_from_slice(ties.negative);
         Ok(())
     }
 
     fn merge(&mut self, lower: Steps) {
-        self.0.extend(lower.0);
+        self.0.iter_mut().zip(lower.0).for_each(|(column, lower)| column.extend(lower));
     }
 }
 
@@ -48,12 +50,13 @@ pub enum Keep {
     Rises,
 }
 
-/// Three columns that start `stride` apart: thresholds (see `Scale::score_bits`), true positives
-/// and false positives. Each has `len` entries, the first being spare for the point above all.
-pub struct Curve {
-    pub columns: Vec<f64>,
-    pub stride: usize,
-    pub len: usize,
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub keep: Keep,
+    /// Whether the point above all scores counts as the first, when points are left out.
+    pub from_origin: bool,
+    /// Whether the points go from the lowest threshold up.
+    pub rising: bool,
 }
 
 fn turns(last: [f64; 2], next: [f64; 2]) -> bool {
@@ -64,9 +67,10 @@ fn rises(last: [f64; 2], next: [f64; 2]) -> bool {
     last[0].to_bits() | next[0].to_bits() != 0
 }
 
-#[derive(Default)]
-struct Tracer {
-    columns: Vec<f64>,
+struct Tracer<'c> {
+    /// Only the entries from the origin to `at` have been written.
+    columns: [&'c mut [MaybeUninit<f64>]; 3],
+    direction: isize,
     /// Where the last point is. The next one overwrites it unless it is kept.
     at: usize,
     seen: usize,
@@ -74,19 +78,19 @@ struct Tracer {
     running: [Sum; 2],
 }
 
-impl Tracer {
+impl Tracer<'_> {
     fn trace<const WEIGHTED: bool>(
         &mut self,
-        steps: &[Step],
+        [thresholds, positive, negative]: &[Vec<f64>; 3],
         keeps: impl Fn([f64; 2], [f64; 2]) -> bool,
     ) {
-        let Tracer { mut at, mut seen, mut last, running: [mut tp, mut fp], .. } = *self;
-        let stride = self.columns.len() / 3;
-        let (thresholds, weights) = self.columns.split_at_mut(stride);
-        let (tps, fps) = weights.split_at_mut(stride);
+        let Tracer { mut at, mut seen, mut last, running: [mut tp, mut fp], direction, .. } = *self;
+        let stride = self.columns[0].len();
+        let [cuts, tps, fps] = self.columns.each_mut().map(|column| &mut column[..stride]);
         let mut counts = [tp.value(), fp.value()];
-        for &Step { threshold, positive, negative } in steps {
-            at += usize::from(keeps(last, [positive, negative]) | (seen <= 1));
+        for ((&threshold, &positive), &negative) in thresholds.iter().zip(positive).zip(negative) {
+            let moves = keeps(last, [positive, negative]) | (seen <= 1);
+            at = at.wrapping_add_signed(direction * isize::from(moves));
             if WEIGHTED {
                 tp.add(positive);
                 fp.add(negative);
@@ -94,7 +98,7 @@ impl Tracer {
             } else {
                 counts = [counts[0] + positive, counts[1] + negative];
             }
-            (thresholds[at], tps[at], fps[at]) = (threshold, counts[0], counts[1]);
+            [cuts[at], tps[at], fps[at]] = [threshold, counts[0], counts[1]].map(MaybeUninit::new);
             (last, seen) = ([positive, negative], seen + 1);
         }
         self.running = if WEIGHTED { [tp, fp] } else { counts.map(Sum::new) };
@@ -102,17 +106,28 @@ impl Tracer {
     }
 }
 
-/// The running weights are summed in one sequence, so that rounding cannot make them fall.
-/// With `from_origin`, the spare entry counts as the first point.
-pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve> {
-    let stride = input.len() + 1;
-    let mut tracer = Tracer { seen: from_origin.into(), ..Tracer::default() };
-    sweep_leaves(input, &Steps(Vec::new(), input.scale), None, |_, Steps(steps, _)| {
-        // Not sooner, so that other threads have work while this one clears the memory.
-        if tracer.columns.is_empty() {
-            tracer.columns = memory::zeroed(3 * stride)?;
-        }
-        match (keep, input.is_weighted()) {
+/// Three columns end to end: thresholds (see `Scale::score_bits`), true positives and false
+/// positives. Each has a zero for the point above all scores. The running weights are summed in
+/// one sequence, so that rounding cannot make them fall.
+pub fn curve(input: &ScoredRows, shape: Shape) -> Result<Vec<f64>> {
+    let (stride, mut table) = (input.len() + 1, Vec::new());
+    // Clearing this memory first would take a sixth of the time.
+    memory::reserve(&mut table, 3 * stride)?;
+    let room = &mut table.spare_capacity_mut()[..3 * stride];
+    let (origin, direction) = if shape.rising { (stride - 1, -1) } else { (0, 1) };
+    (0..3).for_each(|column| room[column * stride + origin] = MaybeUninit::new(0.0));
+    let (thresholds, weights) = room.split_at_mut(stride);
+    let (tps, fps) = weights.split_at_mut(stride);
+    let mut tracer = Tracer {
+        columns: [thresholds, tps, fps],
+        direction,
+        at: origin,
+        seen: shape.from_origin.into(),
+        last: [0.0; 2],
+        running: Default::default(),
+    };
+    sweep_leaves(input, &Steps(Default::default(), input.scale), None, |_, Steps(steps, _)| {
+        match (shape.keep, input.is_weighted()) {
             (Keep::All, false) => tracer.trace::<false>(&steps, |_, _| true),
             (Keep::All, true) => tracer.trace::<true>(&steps, |_, _| true),
             (Keep::Turns, false) => tracer.trace::<false>(&steps, turns),
@@ -122,14 +137,16 @@ pub fn curve(input: &ScoredRows, keep: Keep, from_origin: bool) -> Result<Curve>
         }
         Ok(())
     })?;
-    let (mut columns, len) = (tracer.columns, tracer.at + 1);
-    if len > stride / 4 {
-        return Ok(Curve { columns, stride, len });
+    let (first, len) = (origin.min(tracer.at), origin.abs_diff(tracer.at) + 1);
+    for (from, to) in (0..3).map(|column| (column * stride + first, column * len)) {
+        if from != to {
+            room.copy_within(from..from + len, to);
+        }
     }
-    (1..3).for_each(|column| {
-        columns.copy_within(column * stride..column * stride + len, column * len)
-    });
-    columns.truncate(3 * len);
-    columns.shrink_to_fit();
-    Ok(Curve { columns, stride: len, len })
+    // SAFETY: the tracer skips no entry, and the `len` that it wrote of each column now lead.
+    unsafe { table.set_len(3 * len) };
+    if len <= stride / 4 {
+        table.shrink_to_fit();
+    }
+    Ok(table)
 }

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from .. import _core
 from .._types import Array, Slots
-from ..inputs.forms import Coded, Numbers, Ragged, chunks_of, joined, looked_up
+from ..inputs.forms import Coded, Numbers, Ragged, chunks_of, joined
 from ..inputs.labels import in_order
 from ..summaries.placement import Placement
 
@@ -133,6 +134,6 @@ class Held:
             mine["weight"], theirs["weight"] = self.weights(), other.weights()
         if placement is not None and (placement.places != np.arange(len(placement.places))).any():
             places = placement.places.astype(np.min_scalar_type(placement.count))
-            theirs["slot"] = looked_up(places, theirs["slot"])
+            theirs["slot"] = _core.looked_up(places, theirs["slot"])
         columns = {name: concatenated(column, theirs[name]) for name, column in mine.items()}
         return Held(columns, self.classes | other.classes)

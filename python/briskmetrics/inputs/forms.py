@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._errors import InputError
 from .._types import Array
 
@@ -67,7 +68,7 @@ class Coded:
         lookup = [codes_by_name.setdefault(name, len(codes_by_name)) for name in self.names]
         if lookup == list(range(len(lookup))):
             return self.codes
-        return looked_up(np.array(lookup, np.min_scalar_type(len(codes_by_name))), self.codes)
+        return _core.looked_up(np.array(lookup, np.min_scalar_type(len(codes_by_name))), self.codes)
 
 
 class Ragged:
@@ -109,10 +110,6 @@ def chunks_of(values: Numbers) -> tuple[Array, ...]:
 
 def joined(chunks: Sequence[Array]) -> Numbers:
     return chunks[0] if len(chunks) == 1 else Chunked(chunks)
-
-
-def looked_up(table: Array, codes: Numbers) -> Numbers:
-    return joined([table.take(chunk) for chunk in chunks_of(codes)])
 
 
 def value_at(values: Numbers, row: int, column: int = 0) -> Any:

@@ -104,7 +104,7 @@ def _quantile_edges(scores: Any, weights: Any, step: float, bins: int) -> Array:
 
     They are rounded as `np.percentile` rounds them, which decides the bin of a row on an edge.
     """
-    values, _, above = _core.curve((None, scores, weights, None), "all", False)
+    values, _, above = _core.curve((None, scores, weights, None), "all", False, False)
     rising, up_to = values[:0:-1].astype(np.float64), above[-1] - above[-2::-1]
     places = np.linspace(0, 1, bins + 1)[1:-1] * 100 / 100 * (above[-1] - step)
     past = places % step

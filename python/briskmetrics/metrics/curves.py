@@ -1,5 +1,6 @@
 """Curves over all thresholds. A row is predicted positive when its score >= threshold."""
 
+import bisect
 import functools
 import math
 from collections.abc import Callable
@@ -68,12 +69,13 @@ def _curve(
     keep: str,
     drop: Any,
     from_origin: bool = False,
+    rising: bool = False,
 ) -> tuple[list[Array], list[Any], Any]:
-    """Thresholds, tp and fp from the top down, after a first point that predicts nothing."""
+    """Thresholds, tp and fp from a point that predicts nothing, or if `rising` up to it."""
     check_label("pos_label", pos_label)
     check_flag("drop_intermediate", drop)
     return sweep(
-        lambda scored: _core.curve(scored, keep if drop else "all", from_origin),
+        lambda scored: _core.curve(scored, keep if drop else "all", from_origin, rising),
         y_true,
         y_score,
         sample_weight,
@@ -81,9 +83,9 @@ def _curve(
     )
 
 
-def _from_infinity(thresholds: Array) -> Array:
+def _with_infinity(thresholds: Array, place: int) -> Array:
     thresholds = thresholds.astype(np.float64, copy=False)
-    thresholds[0] = math.inf
+    thresholds[place] = math.inf
     return thresholds
 
 
@@ -116,13 +118,11 @@ def confusion_matrix_at_thresholds(
     array([1., 1., 2.])
     """
     (thresholds, tp, fp), _, dtype = _curve(y_true, y_score, pos_label, sample_weight, "all", False)
-    return (
-        fp[-1] - fp[1:],
-        fp[1:],
-        tp[-1] - tp[1:],
-        tp[1:],
-        thresholds[1:].astype(dtype, copy=False),
-    )
+    # One large allocation takes fewer page faults than two.
+    tn, fn = np.empty((2, len(tp) - 1))
+    np.subtract(fp[-1], fp[1:], out=tn)
+    np.subtract(tp[-1], tp[1:], out=fn)
+    return tn, fp[1:], fn, tp[1:], thresholds[1:].astype(dtype, copy=False)
 
 
 def _as_rate(counts: Array, kind: str, rate: str) -> Array:
@@ -155,7 +155,7 @@ def roc_curve(
     return (
         _as_rate(fp, "negative", "false positive"),
         _as_rate(tp, "positive", "true positive"),
-        _from_infinity(thresholds),
+        _with_infinity(thresholds, 0),
     )
 
 
@@ -175,22 +175,19 @@ def precision_recall_curve(
     (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.25, 0.75]))
     """
     (thresholds, tp, fp), _, dtype = _curve(
-        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate
+        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, rising=True
     )
     fp += tp
-    fp[0] = 1.0
-    # NumPy divides much faster forwards than backwards.
+    fp[-1] = 1.0
     precision = ratio(tp, fp, 0.0) if sample_weight is not None else np.divide(tp, fp, out=fp)
-    precision = precision[::-1].copy()
-    if tp[-1] == 0:
+    if tp[0] == 0:
         warn(
             "No positive class found in y_true, recall is set to one for all thresholds.",
             UserWarning,
         )
-    recall = fp
-    recall[::-1] = np.divide(tp, tp[-1], out=tp) if tp[-1] else 1.0
+    recall = np.divide(tp, tp[0], out=tp) if tp[0] else np.ones(len(tp))
     precision[-1], recall[-1] = 1.0, 0.0
-    return precision, recall, thresholds[:0:-1].astype(dtype, copy=False)
+    return precision, recall, thresholds[:-1].astype(dtype, copy=False)
 
 
 def det_curve(
@@ -206,23 +203,26 @@ def det_curve(
     (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.25, 0.5 , 0.75]))
     """
     (thresholds, tp, fp), classes, _ = _curve(
-        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, True
+        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, True, True
     )
     if pos_label is not None and len(classes) == 2 and pos_label not in classes:
         raise not_a_label(pos_label, classes)
-    if len(classes) != 2 or not (tp[-1] and fp[-1]):
+    if len(classes) != 2 or not (tp[0] and fp[0]):
         found = "Only one class is" if len(classes) <= 2 else "More than two classes are"
         raise ValueError(
             f"{found} present in y_true. Detection error tradeoff curve is not defined in that "
             "case."
         )
-    # From the last point without a false positive to the first without a false negative.
+    # From the highest threshold without a false negative to the lowest without a false positive.
+    positives, negatives, count = tp[0], fp[0], len(tp)
     span = slice(
-        max(int(fp.searchsorted(0, side="right")) - 1, 0), int(tp.searchsorted(tp[-1])) + 1
+        max(count - 1 - bisect.bisect_left(tp[::-1], positives), 0),
+        count + 1 - max(bisect.bisect_right(fp[::-1], 0), 1),
     )
-    missed = tp[-1] - tp[span][::-1]
-    missed /= tp[-1]
-    return fp[span][::-1] / fp[-1], missed, _from_infinity(thresholds)[span][::-1]
+    false_alarms, missed = fp[span], np.subtract(positives, tp[span], out=tp[span])
+    false_alarms /= negatives
+    missed /= positives
+    return false_alarms, missed, _with_infinity(thresholds, -1)[span]
 
 
 def auc(x: ArrayLike, y: ArrayLike) -> float:

@@ -1,19 +1,43 @@
 //! Numbers distinct values in the order in which they first appear.
 
+mod records;
+
 use std::hash::BuildHasher;
 use std::ops::Range;
 
+use bytemuck::Pod;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+pub use self::records::records;
 use crate::column::{BLOCK, Column, Dtype, Number};
 use crate::fault::{Fault, Result};
 use crate::labels::Window;
 use crate::{memory, parallel};
 
+/// A type of codes. Narrow ones are quicker, but a kernel is `Unsuited` if they are too few.
+pub trait Code: Pod + Send + Sync + PartialEq {
+    /// The number of codes, without the one that `UNKNOWN` becomes.
+    const COUNT: usize;
+    fn of(code: u32) -> Self;
+}
+
+macro_rules! code {
+    ($($type:ty),*) => {$(
+        impl Code for $type {
+            const COUNT: usize = <$type>::MAX as usize;
+            #[inline(always)]
+            fn of(code: u32) -> Self {
+                code as $type
+            }
+        }
+    )*};
+}
+code!(u8, i32);
+
 #[derive(Default)]
-pub struct Factors {
-    pub codes: Vec<i32>,
+pub struct Factors<C = i32> {
+    pub codes: Vec<C>,
     /// For each code, the first row that has it.
     pub first_rows: Vec<i64>,
 }
@@ -133,31 +157,43 @@ impl Dictionary {
 
 /// Works in rounds. Threads `look_up` a round's blocks among the values known so far, and then
 /// `learn` gives the code of each row that was unknown, in order.
-fn in_rounds<K: Sync, S: Default>(
+fn in_rounds<C: Code, K: Sync, S: Default>(
     rows: usize,
     mut known: K,
     look_up: impl Fn(&K, &mut S, Range<usize>, &mut [u32]) -> Result<()> + Sync,
     learn: impl Fn(&mut K, usize) -> Result<u32>,
-) -> Result<Factors> {
+) -> Result<Factors<C>> {
     const TASK_ROWS: usize = 1 << 15;
-    let (mut codes, mut first_rows) = (memory::zeroed::<i32>(rows)?, Vec::new());
+    let (mut codes, mut first_rows) = (memory::zeroed::<C>(rows)?, Vec::new());
     let mut start = 0;
     while start < rows {
         let end = rows.min(start + (4 * start).clamp(32, 1 << 21));
-        let round: &mut [u32] = bytemuck::cast_slice_mut(&mut codes[start..end]);
+        let round = &mut codes[start..end];
         let tasks = parallel::split(start..end, TASK_ROWS).zip(round.chunks_mut(TASK_ROWS));
         let unknown = parallel::map(tasks, |(task, codes), state| {
+            let (mut found, mut largest) = ([0; BLOCK], 0);
             for (block, codes) in parallel::split(task, BLOCK).zip(codes.chunks_mut(BLOCK)) {
-                look_up(&known, state, block, codes)?;
+                look_up(&known, state, block, &mut found[..codes.len()])?;
+                largest = vectorized!(codes.iter_mut().zip(&found).fold(
+                    largest,
+                    |largest, (code, &found)| {
+                        *code = C::of(found);
+                        found.max(largest)
+                    }
+                ));
             }
-            Ok(codes.contains(&UNKNOWN))
+            Ok(largest == UNKNOWN)
         })?;
         let tasks = (start..).step_by(TASK_ROWS).zip(round.chunks_mut(TASK_ROWS));
         for ((first, codes), _) in tasks.zip(unknown).filter(|(_, unknown)| *unknown) {
             parallel::checkpoint()?;
-            for (row, code) in (first..).zip(codes).filter(|(_, code)| **code == UNKNOWN) {
-                *code = learn(&mut known, row)?;
-                note_first_row(&mut first_rows, *code, row)?;
+            for (row, code) in (first..).zip(codes).filter(|(_, code)| **code == C::of(UNKNOWN)) {
+                let learned = learn(&mut known, row)?;
+                if learned as usize >= C::COUNT {
+                    return Err(Fault::Unsuited);
+                }
+                note_first_row(&mut first_rows, learned, row)?;
+                *code = C::of(learned);
             }
         }
         start = end;
@@ -213,20 +249,11 @@ fn hashed<T: Number>(column: &Column, word: impl Fn(T) -> Option<u64> + Sync) ->
     in_rounds(column.rows(), Dictionary::default(), look_up, learn)
 }
 
-/// Factorizes fixed-width records, such as the items of a NumPy string array.
-pub fn records(bytes: &[u8], width: usize) -> Result<Factors> {
-    match width {
-        8..=16 => records_of::<2>(bytes, width),
-        17..=24 => records_of::<3>(bytes, width),
-        25..=32 => records_of::<4>(bytes, width),
-        33..=40 => records_of::<5>(bytes, width),
-        41..=48 => records_of::<6>(bytes, width),
-        _ => texts(bytes.len() / width, |row| Some(&bytes[row * width..][..width])),
-    }
-}
-
 /// Factorizes any texts. A row without one is a fault.
-pub fn texts<'t>(rows: usize, text: impl Fn(usize) -> Option<&'t [u8]> + Sync) -> Result<Factors> {
+pub fn texts<'t, C: Code>(
+    rows: usize,
+    text: impl Fn(usize) -> Option<&'t [u8]> + Sync,
+) -> Result<Factors<C>> {
     let look_up = |known: &Dictionary, (): &mut (), block: Range<usize>, codes: &mut [u32]| {
         for (code, row) in codes.iter_mut().zip(block) {
             *code = text(row).map_or(UNKNOWN, |text| known.find(known.key_of_text(text)));
@@ -235,49 +262,6 @@ pub fn texts<'t>(rows: usize, text: impl Fn(usize) -> Option<&'t [u8]> + Sync) -
     };
     let learn = |known: &mut Dictionary, row| known.text(text(row).ok_or(Fault::Inconsistent)?);
     in_rounds(rows, Dictionary::default(), look_up, learn)
-}
-
-/// Records that `N` words cover, of which the last may overlap. Labels are few, so
-/// each thread remembers those that it met lately.
-fn records_of<const N: usize>(bytes: &[u8], width: usize) -> Result<Factors> {
-    const RECENT: usize = 1024;
-    if bytes.len() / width < 4 * RECENT {
-        return texts(bytes.len() / width, |row| Some(&bytes[row * width..][..width]));
-    }
-    let look_up = |known: &Dictionary,
-                   recent: &mut Vec<([u64; N], u32)>,
-                   block: Range<usize>,
-                   codes: &mut [u32]| {
-        recent.resize(RECENT, ([0; N], UNKNOWN));
-        let (recent, width) = (&mut recent[..RECENT], width.clamp(8 * (N - 1), 8 * N));
-        for (code, record) in codes.iter_mut().zip(bytes[block.start * width..].chunks_exact(width))
-        {
-            crate::simd::prefetch(record.as_ptr().wrapping_add(1024));
-            let words = words_of::<N>(record);
-            let mixed =
-                words.iter().fold(0u64, |mixed, word| mixed.rotate_left(7).wrapping_add(*word));
-            let entry = &mut recent
-                [(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT.ilog2())) as usize];
-            if entry.1 == UNKNOWN || (0..N).any(|at| entry.0[at] != words[at]) {
-                *entry = recall(known, record);
-            }
-            *code = entry.1;
-        }
-        Ok(())
-    };
-    let learn = |known: &mut Dictionary, row| known.text(&bytes[row * width..][..width]);
-    in_rounds(bytes.len() / width, Dictionary::default(), look_up, learn)
-}
-
-#[inline(always)]
-fn words_of<const N: usize>(record: &[u8]) -> [u64; N] {
-    let start = |word: usize| if word < N - 1 { 8 * word } else { record.len() - 8 };
-    std::array::from_fn(|word| bytemuck::pod_read_unaligned(&record[start(word)..][..8]))
-}
-
-#[inline(never)]
-fn recall<const N: usize>(known: &Dictionary, record: &[u8]) -> ([u64; N], u32) {
-    (words_of(record), known.find(known.key_of_text(record)))
 }
 
 #[cfg(test)]
@@ -314,8 +298,16 @@ mod tests {
         }
         for width in [4, 8, 20, 32, 36, 41, 70] {
             let text: String = values.iter().map(|value| format!("{value:^width$}")).collect();
-            assert_eq!(records(text.as_bytes(), width).unwrap().codes, want);
+            assert_eq!(records::<i32>(text.as_bytes(), width).unwrap().codes, want);
+            assert_eq!(records::<u8>(text.as_bytes(), width).err(), Some(Fault::Unsuited));
         }
+    }
+
+    #[test]
+    fn a_byte_holds_255_codes() {
+        let text: Vec<u8> = (0..=255).collect();
+        assert_eq!(records::<u8>(&text[..255], 1).unwrap().codes, text[..255]);
+        assert_eq!(records::<u8>(&text, 1).err(), Some(Fault::Unsuited));
     }
 
     #[test]
