@@ -215,14 +215,17 @@ fn spare_cells(column: &Column, rows: &Rows) -> usize {
 }
 
 /// Fields: the weight and the number of rows of each label.
-pub fn label_totals<C: Cell>(
+pub fn label_totals<C: PairCell>(
     labels: &Column,
     rows: &Rows,
     size: Option<usize>,
 ) -> Result<LabelTable> {
     with_window(&[labels], size, spare_cells(labels, rows), |window| {
         let locate = |block, [cells]: &mut [_; 1]| window.read(labels, block, cells).map(|_| ());
-        let table = tally::<C, 1>([labels; 2], rows, window.len, locate)?;
+        let table = match (Pairs { truth: labels, prediction: labels, rows }).binary::<C>(window) {
+            Some(pairs) => pairs?.into_iter().step_by(3).collect(),
+            None => tally::<C, 1>([labels; 2], rows, window.len, locate)?,
+        };
         let slots = rows.slot_count();
         let fields = |label: usize, slot: usize| {
             let cell = table[label * slots + slot];
@@ -245,12 +248,13 @@ impl Pairs<'_> {
         both(truth, window.read(self.prediction, block, prediction)).map(|_| ())
     }
 
+    fn binary<C: PairCell>(&self, window: Window) -> Option<Result<Vec<C>>> {
+        (window.len == 2 && self.rows.slots.is_none()).then(|| C::count_binary(self, window))?
+    }
+
     /// `[true label, predicted label, slot]`.
     fn pair_table<C: PairCell>(&self, window: Window) -> Result<Vec<C>> {
-        if window.len == 2
-            && self.rows.slots.is_none()
-            && let Some(table) = C::count_binary(self, window)
-        {
+        if let Some(table) = self.binary(window) {
             return table;
         }
         let cells = memory::table_len::<C>(&[window.len, window.len])?;

@@ -11,7 +11,7 @@ from .._errors import InputError
 from .._options import bad_option, check_real
 from .._types import ArrayLike
 from ..catalog import Metric, metric
-from . import container, restoring, saving
+from . import backlog, container, restoring, saving
 from .batch import Batch
 from .fitting import check_formulas, stray_label
 from .held import Store
@@ -51,6 +51,8 @@ class Evaluator:
         # States of 2^n batches each, largest first. Merging equals keeps both the rounding error
         # and the work per batch logarithmic.
         self._stack: list[tuple[int, State]] = []
+        # Later states that bring nothing new, or None if such states are merged at once.
+        self._backlog: list[State] | None = None
         self._store, self._lock = Store(), threading.Lock()
 
     def plan_for(self, layout: Layout) -> Plan:
@@ -102,21 +104,34 @@ class Evaluator:
         return self
 
     def _push(self, plan: Plan, state: State) -> None:
-        stack, batches = list(self._stack), 1
         # The oldest state knows every class and shape. A batch that brings a new one is merged
         # into it at once, so that it is refused now if it does not fit.
-        is_novel = not stack or not stack[0][1].covers(state)
+        is_novel = not self._stack or not self._stack[0][1].covers(state)
+        waiting = self._backlog
+        if waiting is not None and not is_novel and len(waiting) < backlog.LIMIT:
+            waiting.append(state)
+            return
+        stack, batches = self._with_backlog(), 1
+        if waiting and not is_novel:
+            batches, later = stack.pop()
+            state = later.merged(state, plan)
         while stack and (is_novel or stack[-1][0] <= batches):
             count, earlier = stack.pop()
             batches, state = batches + count, earlier.merged(state, plan)
         if is_novel:
             check_formulas(plan, state)
-        self._plan, self._stack = plan, [*stack, (batches, state)]
+        stack.append((batches, state))
+        waiting = [] if backlog.may_wait(stack[0][1]) else None
+        self._plan, self._stack, self._backlog = plan, stack, waiting
+
+    def _with_backlog(self) -> list[tuple[int, State]]:
+        waiting = self._backlog
+        return [*self._stack, *([(len(waiting), backlog.total(waiting))] if waiting else [])]
 
     def snapshot(self) -> tuple[Plan, State] | None:
         """The plan and the state of all rows so far, if there are any."""
         with self._lock:
-            plan, stack = self._plan, self._stack
+            plan, stack = self._plan, self._with_backlog()
         return None if plan is None else (plan, _folded(stack, plan))
 
     def merge(self, other: "Evaluator") -> Self:

@@ -1,5 +1,6 @@
 """Rows kept between batches, for the metrics that no small summary can serve."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +13,8 @@ from ..inputs.labels import in_order
 from ..summaries.placement import Placement
 
 # Chunks shorter than this cost more to track than to copy.
-_SHORT_CHUNK = 1024
+SHORT_CHUNK = 1024
+_SLAB_BYTES = 64 << 20
 
 
 def _are_plain_numbers(names: list[Any]) -> bool:
@@ -26,18 +28,19 @@ class Store:
     """Copies arrays into large slabs, which the system maps far more cheaply than small ones."""
 
     def __init__(self) -> None:
-        self._free, self._total = np.empty(0, np.uint8), 0
+        # For each dtype: the current slab, how much of it is used, and the size of all so far.
+        self._slabs: dict[Any, tuple[Array, int, int]] = {}
 
-    def copy(self, values: Array, dtype: Any = None) -> Array:
-        dtype = values.dtype if dtype is None else np.dtype(dtype)
-        size = values.size * dtype.itemsize
-        if len(values) < _SHORT_CHUNK:
+    def copy(self, values: Array, dtype: Any) -> Array:
+        if len(values) < SHORT_CHUNK:
             return values.astype(dtype)
-        if size > len(self._free):
-            self._free = np.empty(max(size, min(4 * self._total, 64 << 20)), np.uint8)
-        out = self._free[:size].view(dtype).reshape(values.shape)
-        self._free, self._total = self._free[-(-size // 64) * 64 :], self._total + size
-        np.copyto(out, values, "unsafe")
+        slab, used, total = self._slabs.get(dtype) or (np.empty(0, dtype), 0, 0)
+        if (end := used + values.size) > len(slab):
+            used, end = 0, values.size
+            slab = np.empty(max(end, min(4 * total, _SLAB_BYTES // slab.itemsize)), dtype)
+        self._slabs[dtype] = slab, end, total + end - used
+        out = slab[used:end] if values.ndim == 1 else slab[used:end].reshape(values.shape)
+        out[...] = values
         return out
 
     def keep(self, values: Any, ends: tuple[Any, Any] | None = None) -> Any:
@@ -48,10 +51,16 @@ class Store:
             if _are_plain_numbers(values.names):
                 return self.keep(np.asarray(values))
             return Coded(self.keep(values.codes, (0, len(values.names))), list(values.names))
-        dtype = None
-        if ends is not None and values.dtype.kind != "b" and -(2**31) <= ends[0] <= ends[1] < 2**31:
-            dtype = np.min_scalar_type(min(int(ends[0]), -1 - int(ends[1]), -1))
-        return joined([self.copy(chunk, dtype) for chunk in chunks_of(values)])
+        dtype = None if ends is None or values.dtype.kind == "b" else _narrowest(*ends)
+        if type(values) is np.ndarray:
+            return self.copy(values, dtype or values.dtype)
+        return joined([self.copy(chunk, dtype or chunk.dtype) for chunk in chunks_of(values)])
+
+
+@functools.lru_cache(maxsize=64)
+def _narrowest(low: Any, high: Any) -> Any:
+    fits = -(2**31) <= low <= high < 2**31
+    return np.min_scalar_type(min(int(low), -1 - int(high), -1)) if fits else None
 
 
 def _as_ragged(lists: Any, like: Ragged) -> Ragged:
@@ -80,7 +89,7 @@ def concatenated(first: Any, second: Any) -> Any:
         dictionary = {name: code for code, name in enumerate(first.names)}
         return Coded(concatenated(first.codes, second.renamed(dictionary)), list(dictionary))
     left, right = chunks_of(first), chunks_of(second)
-    if max(len(left[-1]), len(right[0])) < _SHORT_CHUNK and _join_exactly(left[-1], right[0]):
+    if max(len(left[-1]), len(right[0])) < SHORT_CHUNK and _join_exactly(left[-1], right[0]):
         return joined([*left[:-1], np.concatenate([left[-1], right[0]]), *right[1:]])
     return joined(left + right)
 
@@ -98,7 +107,11 @@ def _as_coded(values: Any) -> Coded:
     return Coded(codes, names.tolist())
 
 
-@dataclass(frozen=True)
+def _kind(column: Any) -> Any:
+    return type(column.names[0]) if type(column) is Coded else type(column) is Ragged
+
+
+@dataclass(slots=True)
 class Held:
     """Columns by name: "y_true", the models', and any of "weight", "slot" and "groups"."""
 
@@ -117,16 +130,13 @@ class Held:
             self.columns["weight"] if "weight" in self.columns else np.broadcast_to(1.0, len(self))
         )
 
-    def kinds(self) -> dict[str, Any]:
-        """What must stay the same between batches."""
-        return {
-            name: (
-                type(column.names[0]) if type(column) is Coded else type(column) is Ragged,
-                column.shape[1:],
-            )
-            for name, column in self.columns.items()
-            if name != "weight"
-        }
+    def is_like(self, other: Self) -> bool:
+        """Whether all is the same that must stay so between batches."""
+        for name, mine in self.columns.items():
+            theirs = other.columns.get(name, mine)
+            if _kind(mine) != _kind(theirs) or mine.shape[1:] != theirs.shape[1:]:
+                return False
+        return True
 
     def merged(self, other: Self, placement: Placement | None) -> "Held":
         mine, theirs = dict(self.columns), dict(other.columns)

@@ -17,7 +17,7 @@ from ..summaries.sums import Sums
 from ..summaries.terms import read_pointwise
 from .batch import Batch
 from .held import Held, Store
-from .plan import Need
+from .plan import ROW_READERS, Need
 
 # By how much multiclass ROC AUC lets a row of probabilities miss a sum of 1.
 _SUM_TOLERANCE = 1.001e-5
@@ -51,21 +51,19 @@ def column_name(need: Need) -> str:
 
 def hold(batch: Batch, needs: list[Need], store: Store) -> Held:
     """The columns that `needs` read, which `read_part` has checked."""
-    sources = {column_name(need): need.source for need in needs}
-    columns = {
-        name: store.keep(numbers(batch.sources[source], source[0]))
-        for name, source in sources.items()
-    }
-    are_classes = batch.labels.ndim == 1 and any(
-        need.request.reader is not read_values for need in needs
-    )
-    ends = (batch.classes[0], batch.classes[-1]) if are_classes else None
-    columns["y_true"] = store.keep(batch.labels, ends)
+    columns, readers = {}, []
+    for need in needs:
+        readers.append(need.request.reader)
+        if (name := column_name(need)) not in columns:
+            columns[name] = store.keep(numbers(batch.sources[need.source], need.source[0]))
+    labels = batch.labels
+    classes = batch.classes if labels.ndim == 1 and set(readers) != {read_values} else None
+    columns["y_true"] = store.keep(labels, classes and (classes[0], classes[-1]))
     if batch.weights is not None:
         columns["weight"] = store.keep(batch.weights)
     if batch.slots is not None:
         columns["slot"] = store.keep(batch.slots[0], (0, batch.slots[1]))
-    if any(need.request.reader is read_groups for need in needs):
+    if read_groups in readers:
         columns["groups"] = store.keep(checked_groups(batch.groups))
     return Held(columns)
 
@@ -123,10 +121,11 @@ def read_part(need: Need, batch: Batch, earlier: Any, store: Store) -> Any:
         if batch.labels.ndim == 1:
             return need.decision.counted(batch.labels, other, batch.weights, batch.slots)
         other = need.decision.decided(batch.labels, other)
-    if need.holds_rows:
+    reader, options = need.request
+    if reader in ROW_READERS:
         return check_held(need, batch)
     try:
-        return need.request.read(batch.truth, other, batch.weights, batch.slots)
+        return reader(batch.truth, other, batch.weights, batch.slots, options)
     except ClassCountError as error:
         if not error.too_few:
             raise
@@ -184,14 +183,19 @@ def covers(part: Any, other: Any) -> bool:
     if type(part) is not type(other):
         return False
     if type(part) is Held:
-        return other.classes <= part.classes and part.kinds() == other.kinds()
+        return other.classes <= part.classes and part.is_like(other)
     if isinstance(part, Sums):
-        same_classes = not isinstance(part, ClassSums) or set(other.classes) <= set(part.classes)
-        return same_classes and (part.layout, len(part.fields)) == (other.layout, len(other.fields))
+        if part.layout != other.layout or len(part.fields) != len(other.fields):
+            return False
+        return not isinstance(part, ClassSums) or _includes(part.classes, other.classes)
     same_shape = (
         part.columns == other.columns if type(part) is Classes else part.width == other.width
     )
-    return same_shape and (part.labels == other.labels or set(other.labels) <= set(part.labels))
+    return same_shape and _includes(part.labels, other.labels)
+
+
+def _includes(labels: list[Any], others: list[Any]) -> bool:
+    return labels == others or set(others) <= set(labels)
 
 
 def pooled(part: Any) -> Any:

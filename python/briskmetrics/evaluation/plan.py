@@ -12,6 +12,8 @@ from .decisions import Decision
 # "y_pred" or "y_score", and the name of a model.
 Source = tuple[str, str]
 MAX_ENTRIES = 10_000
+# These need all rows at once.
+ROW_READERS = (read_ranked, read_groups, read_values)
 
 
 def argument_name(source: Source) -> str:
@@ -36,7 +38,7 @@ class Need(NamedTuple):
 
     @property
     def holds_rows(self) -> bool:
-        return self.request.reader in (read_ranked, read_groups, read_values)
+        return self.request.reader in ROW_READERS
 
 
 class Entry(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._errors import InputError
 from .._types import Value
 from ..inputs.labels import GREATER
 from ..summaries.counts import row_totals
@@ -33,10 +34,12 @@ class State(NamedTuple):
 
     @classmethod
     def of(cls, plan: Plan, batch: Batch, earlier: "State | None", store: Store) -> "State":
-        parts = []
-        for index, need in enumerate(plan.needs):
-            with about(need.source):
-                parts.append(read_part(need, batch, earlier and earlier.parts[index], store))
+        parts: list[Any] = []
+        try:
+            for need in plan.needs:
+                parts.append(read_part(need, batch, earlier and earlier.parts[len(parts)], store))
+        except InputError as error:
+            raise about(need.source, error) from None
         rows = (
             batch.rows
             if batch.slots is None
@@ -59,7 +62,7 @@ class State(NamedTuple):
             and [type(key[0]) for key in self.keys] != [type(key[0]) for key in other.keys]
         ):
             return False
-        return self.held is None or other.held is None or self.held.kinds() == other.held.kinds()
+        return self.held is None or other.held is None or self.held.is_like(other.held)
 
     def merged(self, other: "State", plan: Plan) -> "State":
         if self.keys is None or other.keys is None:

@@ -1,5 +1,6 @@
 """Counts of labels, of pairs of labels, and of the rows of indicator matrices."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -81,6 +82,19 @@ class Tally:
         table = np.add(*aligned(left.table, right.table, placement))
         pairs = None if left.pairs is None else np.add(*aligned(left.pairs, right.pairs, placement))
         return type(self)(labels, table, pairs, self.width)
+
+    @classmethod
+    def total(cls, tallies: Sequence[Self]) -> Self:
+        """Many tallies of one width and without slots, merged at once."""
+        first = tallies[0]
+        if any(tally.labels != first.labels for tally in tallies):
+            labels = in_order({label for tally in tallies for label in tally.labels})
+            tallies = [tally.over(labels) for tally in tallies]
+        elif all(type(tally._table) is list for tally in tallies) and first.pairs is None:
+            return cls(first.labels, np.sum([t._table for t in tallies], axis=0).tolist())
+        table = np.sum([tally.table for tally in tallies], axis=0)
+        pairs = None if first.pairs is None else np.sum([t.pairs for t in tallies], axis=0)
+        return cls(tallies[0].labels, table, pairs, first.width)
 
 
 class LabelCounts(Tally):
