@@ -10,6 +10,7 @@ pub mod factorize;
 pub mod fault;
 pub mod labels;
 pub mod lanes;
+pub mod lines;
 pub mod math;
 pub mod memory;
 pub mod parallel;

@@ -1,7 +1,6 @@
 """Metrics by name: what each takes, which way is better, and how to run it on a summary."""
 
 import dataclasses
-import difflib
 import functools
 import inspect
 import math
@@ -97,7 +96,7 @@ class Metric:
         return isinstance(other, Metric) and self.description() == other.description()
 
     def __hash__(self) -> int:
-        return hash(self.description())
+        return hash(self.name)
 
     def description(self) -> str:
         """Text that two metrics share if, and only if, they are the same."""
@@ -150,6 +149,8 @@ def look_up(name: str) -> tuple[Function, dict[str, Any]]:
         return AT_K[stem], {"k": int(cutoff)}
     if key in NAMES:
         return NAMES[key]
+    import difflib
+
     known = [*NAMES, *(f"{stem}@{cutoff if cutoff.isdecimal() else 10}" for stem in AT_K)]
     nearest = [
         known_name for known_name in (key.removeprefix("neg_"), f"{key}@10") if known_name in known
@@ -208,11 +209,9 @@ def metric(
         threshold = check_real("threshold", threshold, -math.inf, math.inf)
         if base.takes != "labels":
             raise ValueError(f"{base.name} takes {base.takes}, so a threshold means nothing to it.")
-    made = dataclasses.replace(
-        base.with_options(**options),
-        name=str(name or base.name + suffix),
-        threshold=base.threshold if threshold is None else threshold,
-    )
+    threshold = base.threshold if threshold is None else threshold
+    name = str(name or base.name + suffix)
+    made = Metric(name, base.function, base.options | options, threshold, base.classes)
     if classes is not None:
         classes = label_list(classes, "classes")
         if len(classes) < 2 or classes != in_order(set(classes)):

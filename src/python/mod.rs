@@ -27,6 +27,11 @@ fn simd_level() -> &'static str {
     simd::level_name()
 }
 
+#[pyfunction]
+fn line_starts(py: Python<'_>, text: &[u8]) -> PyResult<(usize, Vec<u8>)> {
+    calls::run(py, text.len() / 64, || Ok(crate::lines::line_starts(text)))
+}
+
 #[pymodule]
 mod _core {
     use super::*;
@@ -37,7 +42,7 @@ mod _core {
             class_counts, confusion, first_two_labels, label_totals, multilabel_counts,
             multilabel_row_counts,
         },
-        get_num_threads,
+        get_num_threads, line_starts,
         objects::{
             factorize_numbers, factorize_records, factorize_strings, factorize_texts,
             flatten_lists, looked_up, numbers_from_list,

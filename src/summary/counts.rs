@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use super::{RowBlock, RowBuffers, Rows};
 use crate::column::{Ahead, BLOCK, Block, Column};
 use crate::compensated::Sum;
-use crate::fault::{Result, both, require};
+use crate::fault::{Fault, Result, both, require};
 use crate::labels::Window;
 use crate::{memory, parallel};
 
@@ -375,7 +375,7 @@ impl Pairs<'_> {
     pub fn confusion<C: PairCell>(&self, size: Option<usize>) -> Result<(LabelTable, Vec<C>)> {
         let slots = self.rows.slot_count();
         let max_len = (spare_cells(self.truth, self.rows) / 4).isqrt();
-        with_window(&[self.truth, self.prediction], size, max_len, |window| {
+        let scan = |window: Window| {
             let mut table = self.pair_table::<C>(window)?;
             let counts = margins(&table, window, slots)?;
             if counts.labels.len() < window.len {
@@ -388,7 +388,21 @@ impl Pairs<'_> {
                 table.truncate(counts.labels.len().pow(2) * slots);
             }
             Ok((counts, table))
-        })
+        };
+        match with_window(&[self.truth, self.prediction], size, max_len, scan) {
+            Err(Fault::Scattered) => scan(self.crowded_window::<C>()?),
+            result => result,
+        }
+    }
+
+    /// A window of any width, if nearly all its labels occur and their pairs fit in a table.
+    fn crowded_window<C: PairCell>(&self) -> Result<Window> {
+        let labels = self.class_counts::<C>(None)?.labels;
+        let (first, last) = labels.first().zip(labels.last()).ok_or(Fault::Inconsistent)?;
+        let len = last.abs_diff(*first) as usize + 1;
+        let fits = memory::table_len::<C>(&[len, len, self.rows.slot_count()]).is_ok();
+        let is_crowded = len <= labels.len() + labels.len() / 4;
+        (fits && is_crowded).then_some(Window { first: *first, len }).ok_or(Fault::Scattered)
     }
 }
 

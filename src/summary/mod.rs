@@ -1,6 +1,7 @@
 //! Additive summaries of rows. Each has one entry per *slot*: all rows, a group or a replicate.
 
 pub mod counts;
+mod dense_labels;
 pub mod multilabel;
 mod rough;
 pub mod sums;

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::counts::{Cell, merge_tables};
+use super::dense_labels::{DensePair, FlagBuffers};
 use super::{RowBuffers, Rows};
-use crate::column::{BLOCK, Column, Dtype, Number};
+use crate::column::{BLOCK, Column};
 use crate::fault::{Result, both, require};
 use crate::terms::item_lists::{ItemLists, ListBlock, ListBuffers};
 use crate::{memory, parallel};
@@ -19,8 +20,7 @@ pub enum Indicator<'a> {
 
 #[derive(Default)]
 pub struct IndicatorBuffers {
-    reals: Vec<f64>,
-    integers: Vec<i64>,
+    flags: FlagBuffers,
     lists: ListBuffers,
 }
 
@@ -52,40 +52,21 @@ impl Indicator<'_> {
                 return lists.read_below(rows, *width, &mut buffers.lists);
             }
         };
-        if matrix.all(|dtype| matches!(dtype, Dtype::F16 | Dtype::F32 | Dtype::F64)) {
-            set_labels(matrix, rows, &mut buffers.reals, &mut buffers.lists, [0.0, 1.0])
-        } else {
-            set_labels(matrix, rows, &mut buffers.integers, &mut buffers.lists, [0, 1])
+        let (width, IndicatorBuffers { flags, lists }) = (matrix.width(), buffers);
+        let flags = flags.read(matrix, rows.clone())?;
+        let items = memory::scratch(&mut lists.items, flags.len())?;
+        let bounds = memory::scratch(&mut lists.bounds, rows.len() + 1)?;
+        let mut count = 0;
+        bounds[0] = 0;
+        for (row, end) in flags.chunks_exact(width).zip(&mut bounds[1..]) {
+            for (label, &flag) in row.iter().enumerate() {
+                items[count] = label as i64;
+                count += flag as usize;
+            }
+            *end = count as i64;
         }
+        Ok(ListBlock { items, bounds })
     }
-}
-
-fn set_labels<'b, T: Number + PartialEq>(
-    matrix: &Column,
-    rows: Range<usize>,
-    buffer: &mut Vec<T>,
-    lists: &'b mut ListBuffers,
-    [zero, one]: [T; 2],
-) -> Result<ListBlock<'b>> {
-    let width = matrix.width();
-    let cells = matrix.read_rows(rows.clone(), buffer)?;
-    let refused = |&cell: &T| (cell != zero) & (cell != one);
-    if vectorized!(cells.iter().filter(|cell| refused(cell)).count()) != 0 {
-        let at = cells.iter().position(refused).unwrap_or(0);
-        return Err(matrix.fault(rows.start + at / width, at % width));
-    }
-    let items = memory::scratch(&mut lists.items, cells.len())?;
-    let bounds = memory::scratch(&mut lists.bounds, rows.len() + 1)?;
-    let mut count = 0;
-    bounds[0] = 0;
-    for (row, end) in cells.chunks_exact(width).zip(&mut bounds[1..]) {
-        for (label, &cell) in row.iter().enumerate() {
-            items[count] = label as i64;
-            count += usize::from(cell != zero);
-        }
-        *end = count as i64;
-    }
-    Ok(ListBlock { items, bounds })
 }
 
 pub struct IndicatorPair<'a> {
@@ -105,6 +86,15 @@ impl IndicatorPair<'_> {
     fn row_cost(&self) -> Result<usize> {
         require(self.truth.shape() == self.prediction.shape() && self.truth.shape().1 > 0)?;
         Ok(self.truth.row_cost() + self.prediction.row_cost() + 4)
+    }
+
+    fn dense(&self) -> Option<DensePair<'_>> {
+        match (self.truth, self.prediction) {
+            (Indicator::Dense(truth), Indicator::Dense(prediction)) => {
+                DensePair::new(truth, prediction)
+            }
+            _ => None,
+        }
     }
 
     /// Calls `visit` with each row's place in `block`, its true labels, its predicted labels,
@@ -138,6 +128,10 @@ impl IndicatorPair<'_> {
     pub fn label_counts<C: Cell>(&self, rows: &Rows) -> Result<Vec<f64>> {
         let ((len, labels), slots) = (self.truth.shape(), rows.slot_count());
         rows.require_len(len)?;
+        if let Some(dense) = self.dense().filter(|_| rows.weights.is_none() && rows.slots.is_none())
+        {
+            return dense.label_counts();
+        }
         let size = memory::table_len::<C>(&[3, labels, slots])?;
         let fill = |task, (buffers, row_buffers): &mut (Buffers, RowBuffers)| {
             // Per label and slot: true, predicted wrongly, predicted rightly.
@@ -174,7 +168,10 @@ impl IndicatorPair<'_> {
         let mut counts = memory::zeroed::<[i32; 3]>(len)?;
         let size = (1usize << 16).div_ceil(self.row_cost()?);
         let tasks = parallel::split(0..len, size).zip(counts.chunks_mut(size));
-        parallel::map(tasks, |(task, counts), buffers| {
+        parallel::map(tasks, |(task, counts), (buffers, flags)| {
+            if let Some(dense) = self.dense() {
+                return dense.row_counts(task, flags, counts);
+            }
             self.each_row(task, buffers, |i, truth, prediction, is_true| {
                 let hits: usize = prediction.iter().map(|&label| is_true.count(label)).sum();
                 counts[i] = [hits, truth.len(), prediction.len()].map(|n| n as i32);

@@ -68,6 +68,7 @@ def valid_calls(rows, seed=0):
         "kappa_cuts": ((None, scores, weights, None), codes, [0.0, 1.0, 2.0]),
         "label_ranking_sums": (pick(["coverage", "loss"]), lists, matrix, weights, slots),
         "label_totals": (codes, size, weights, slots),
+        "line_starts": (b"a,b\n" * rows,),
         "list_sums": ((pick(LIST_TERMS), 2.0), lists, lists, weights, slots, per_row),
         "looked_up": (np.arange(3, dtype=pick(["u1", "u2", "u4"])), codes),
         "multilabel_counts": (lists, lists, 3, weights, slots),

@@ -214,12 +214,13 @@ def run_python(code):
 
 
 def test_files_load_no_more_than_they_need(write):
-    typed = write(encode(DATA), "a.parquet")
+    typed, tidy = write(encode(DATA), "a.parquet"), write(b"y,s,g\n0,0,a\n1,0.5,b c\n", "a.csv")
     for suffix in WRITERS:
         write(encode(DATA | {"s": [None, 1, 2], "i": ["a b", "", "c"]}, suffix), f"p=1/a.{suffix}")
     result = run_python(f"""
 roles = dict(y=Role.LABEL, s=Role.NUMBER, g=Role.KEY)
 scan({typed!r}, roles, list)
+scan({tidy!r}, roles, list)
 print("pyarrow.compute" in sys.modules)
 scan("p=1", roles | dict(i=Role.ITEMS, p=Role.LABEL), list, drop_nulls=True)
 print("pandas" in sys.modules, "pyarrow.dataset" in sys.modules)

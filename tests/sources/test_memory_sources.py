@@ -121,7 +121,7 @@ def test_a_matrix_of_scores_loses_whole_rows(read):
 
 def test_tiny_stream_batches_are_joined(batches):
     found = batches(pa.table({"s": np.arange(600_000.0)}).to_reader(1000), {"s": Role.NUMBER})
-    assert [batch.rows for batch in found] == [263_000, 263_000, 74_000]
+    assert [batch.rows for batch in found] == [66_000, 263_000, 263_000, 8_000]
     assert found[1].locate(1500) == f"row {found[1].columns['s'][1500].as_py():.0f}"
 
 

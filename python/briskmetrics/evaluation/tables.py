@@ -1,6 +1,5 @@
 """A report as a text or an HTML table. Users' text stays text in both."""
 
-import html
 import unicodedata
 from typing import Any, NamedTuple
 
@@ -98,6 +97,8 @@ def as_text(report: Any, limit: int | None) -> str:
 
 
 def as_html(report: Any, limit: int | None) -> str:
+    import html
+
     headings, rows, notes = _table(report, limit)
 
     def line(tag: str, cells: list[str]) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 from .. import _core
 from .._errors import InputError
 from .._types import Array
-from .forms import Coded, Ragged, bounds_of, joined, ragged_from, refuse_missing
+from .forms import NUMERIC_DTYPES, Coded, Ragged, bounds_of, joined, ragged_from, refuse_missing
 
 # Shorter string columns are quicker to factorize as a Python list than through their library.
 _SHORT = 500
@@ -37,7 +37,7 @@ def _side_by_side(read: Callable[[Any, str], Any], columns: Iterable[Any], name:
 def _arrow_numbers(chunk: Any, dtype: Any) -> Array:
     # Not `to_numpy`, which imports pandas.
     data, start, stop = chunk.buffers()[1], chunk.offset, chunk.offset + len(chunk)
-    if dtype is np.bool_:
+    if dtype.kind == "b":
         bits = np.unpackbits(
             np.frombuffer(data, np.uint8)[start // 8 : stop // 8 + 1], bitorder="little"
         )
@@ -55,34 +55,29 @@ def _arrow_texts(chunk: Any) -> Coded:
     return Coded(codes, [str(text.data[start:stop], "utf-8") for start, stop in ends])
 
 
-@functools.lru_cache(maxsize=64)
-def _arrow_dtype(kind: Any) -> Any:
-    types = sys.modules["pyarrow"].types
-    for test, code in (
-        (types.is_floating, "f"),
-        (types.is_signed_integer, "i"),
-        (types.is_unsigned_integer, "u"),
-    ):
-        if test(kind):
-            return f"{code}{kind.bit_width // 8}"
-    return np.bool_ if types.is_boolean(kind) else None
+@functools.cache
+def _arrow_dtypes() -> dict[int, np.dtype[Any]]:
+    """By the id of each numeric Arrow type."""
+    return {sys.modules["pyarrow"].from_numpy_dtype(dtype).id: dtype for dtype in NUMERIC_DTYPES}
 
 
 def from_arrow(column: Any, name: str) -> Any:
-    pa = sys.modules["pyarrow"]
-    if isinstance(column, pa.Table | pa.RecordBatch):
+    if not hasattr(column, "null_count"):  # A table or a record batch.
         return _side_by_side(from_arrow, column.columns, name)
-    if not len(column):
+    if not (rows := len(column)):
         return np.empty(0)
     if column.null_count:
         refuse_missing(from_arrow(column.is_null(), name), name)
     kind = column.type
-    dtype = _arrow_dtype(kind)
-    if dtype and len(column) < _SHORT_CHUNK * (getattr(column, "num_chunks", 1) - 1):
+    dtype = _arrow_dtypes().get(kind.id)
+    if dtype and rows < _SHORT_CHUNK * (getattr(column, "num_chunks", 1) - 1):
+        if "pandas" in sys.modules:  # Eight times as quick, if it has nothing to import.
+            return column.to_numpy()
         column = column.combine_chunks()
     chunks = [chunk for chunk in getattr(column, "chunks", [column]) if len(chunk)]
     if dtype:
         return joined([_arrow_numbers(chunk, dtype) for chunk in chunks])
+    pa = sys.modules["pyarrow"]
     if len(chunks) == 1 and (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
         return _arrow_texts(chunks[0])
     if pa.types.is_decimal(kind):
@@ -114,6 +109,9 @@ def _arrow_lists(lists: Any, name: str) -> Ragged:
 
 
 def from_pandas(column: Any, name: str) -> Any:
+    # A column's own array. The public ways to it take half as long as a whole small metric.
+    if column.ndim == 1 and type(values := getattr(column, "_values", None)) is np.ndarray:
+        return values
     pd = sys.modules["pandas"]
     if isinstance(column, pd.DataFrame):
         values = column.to_numpy()
@@ -122,7 +120,7 @@ def from_pandas(column: Any, name: str) -> Any:
         return _side_by_side(from_pandas, (part for _, part in column.items()), name)
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
-        return column.values if isinstance(column, pd.Series) else np.asarray(column)
+        return np.asarray(column)
     values = getattr(column, "array", column)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return from_arrow(values.__arrow_array__(), name)

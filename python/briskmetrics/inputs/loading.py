@@ -16,6 +16,7 @@ from .._types import Array
 from .forms import NUMERIC_DTYPES, Chunked, Coded, Ragged, refuse_missing
 from .libraries import from_arrow, from_pandas, from_polars, from_scipy
 
+_BARE = frozenset([np.ndarray, list, Chunked, Coded, Ragged])
 _READERS = {
     "pandas": from_pandas,
     "polars": from_polars,
@@ -34,7 +35,7 @@ def _reader_of(kind: type) -> Any:
 
 def unwrap(data: Any, name: str) -> Any:
     """Strips a library's container, leaving a list, an array or one of our forms."""
-    if type(data) in (np.ndarray, list, Chunked, Coded, Ragged):
+    if type(data) in _BARE:
         return data
     if reader := _reader_of(type(data)):  # type: ignore[arg-type]
         return reader(data, name)
@@ -52,10 +53,10 @@ def unwrap(data: Any, name: str) -> Any:
 def load(data: Any, name: str) -> Any:
     """Strings come back `Coded`, unless they have more than one column."""
     data = unwrap(data, name)
+    if type(data) is np.ndarray:
+        return data if data.ndim and data.dtype in NUMERIC_DTYPES else _from_array(data, name)
     if type(data) is list:
         return _from_list(data, name)
-    if type(data) is np.ndarray:
-        return _from_array(data, name)
     if type(data) is Ragged and data.width is None:
         return _as_matrix(data, name)
     return data

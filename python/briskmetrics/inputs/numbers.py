@@ -22,12 +22,18 @@ def numbers(data: Any, name: str) -> Numbers:
     """A vector or a matrix of numbers. A matrix of one column becomes a vector."""
     if type(data) is _ndarray and data.ndim == 1 and data.dtype in NUMERIC_DTYPES:
         return data
-    values = matrix_or_vector(data, name)
+    values = load(data, name)
+    if type(values) is _ndarray and values.ndim == 1 and values.dtype in NUMERIC_DTYPES:
+        return values
+    values = _numeric(values, name)
     return values[:, 0] if values.shape[1:] == (1,) else values
 
 
 def matrix_or_vector(data: Any, name: str) -> Numbers:
-    values = load(data, name)
+    return _numeric(load(data, name), name)
+
+
+def _numeric(values: Any, name: str) -> Numbers:
     if type(values) is Ragged:
         raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
     if type(values) is Coded and all(isinstance(name, Real) for name in values.names):

@@ -4,7 +4,6 @@ import collections
 import functools
 import itertools
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
 
@@ -12,14 +11,24 @@ T = TypeVar("T")
 
 
 def run_ahead(calls: Iterable[Callable[[], T]], threads: int) -> Generator[T, None, None]:
-    """The results of `calls` in order, with at most `threads` of them started early."""
+    """The results of `calls` in order, with at most `threads` of them started early.
+
+    No thread starts until a second is asked for: many files are small, and many a look is short.
+    """
+    calls = iter(calls)
+    yield from (call() for call in itertools.islice(calls, 1))
+    if (call := next(calls, None)) is None:
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     pending: collections.deque[Future[T]] = collections.deque()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="briskmetrics-read")
     try:
-        for call in calls:
+        while call is not None:
             pending.append(pool.submit(call))
             if len(pending) > threads:
                 yield pending.popleft().result()
+            call = next(calls, None)
         while pending:
             yield pending.popleft().result()
     finally:
@@ -27,7 +36,7 @@ def run_ahead(calls: Iterable[Callable[[], T]], threads: int) -> Generator[T, No
 
 
 def read_ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
-    """The same items, each produced while the one before it is in use."""
+    """The same items, each after the second produced while the one before it is in use."""
     calls = itertools.repeat(functools.partial(next, items, None))
     with closing(items), closing(run_ahead(calls, 1)) as results:
         for item in results:

@@ -23,10 +23,12 @@ __all__ = ["pa", "pc"]
 
 
 class _LazyCompute:
-    """`pyarrow.compute`, loaded on first use: typed files without nulls never need it."""
+    """`pyarrow.compute`, loaded on first use: tidy files of numbers never need it."""
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(importlib.import_module("pyarrow.compute"), name)
+        function = getattr(importlib.import_module("pyarrow.compute"), name)
+        setattr(self, name, function)
+        return function
 
 
 pc = _LazyCompute()
@@ -43,7 +45,8 @@ def to_numpy(array: Any, dtype: type) -> NDArray[Any]:
     if len(array) == 0:
         return np.empty(0, dtype)
     storage = np.dtype(np.uint8 if dtype is bool else dtype)
-    array = one_chunk(array.cast(pa.from_numpy_dtype(storage)))
+    kind = pa.from_numpy_dtype(storage)
+    array = one_chunk(array if array.type == kind else array.cast(kind))
     start = array.offset * storage.itemsize
     return np.frombuffer(array.buffers()[1], storage, len(array), start).view(dtype)
 
@@ -54,6 +57,12 @@ def from_strings(values: Sequence[str | None]) -> Any:
     valid = np.packbits([value is not None for value in values] or [False], bitorder="little")
     buffers = [pa.py_buffer(part) for part in (valid, offsets, b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(values), buffers)
+
+
+def few_values(column: Any) -> list[Any] | None:
+    """A short dictionary's values, for Python to handle without loading `pyarrow.compute`."""
+    values = column.dictionary
+    return None if len(values) > 100 or values.null_count else values.to_pylist()
 
 
 def own_buffer(data: bytes) -> Any:

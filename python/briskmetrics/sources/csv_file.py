@@ -27,6 +27,7 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
     positions = find_columns(roles, header.names, path, fold)
     parser = BlockParser(path, header, head)
     numbers = NumberReader(point_may_group=header.syntax.separator == b";")
+    numbers.preview(parser.first_cells([positions[n] for n in roles if roles[n] is Role.NUMBER]))
     blocks = functools.partial(read_blocks, path, header.syntax.last_row_end, header.end)
 
     def types(number_type: Any) -> dict[int, Any]:

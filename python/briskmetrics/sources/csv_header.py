@@ -1,6 +1,5 @@
 """Find the separator and the header row of a CSV file."""
 
-import collections
 import itertools
 import re
 import unicodedata
@@ -54,19 +53,26 @@ def _used_width(names: list[str]) -> int:
 def _candidates(
     head: bytes, syntax: Syntax, wanted: set[str], first_line: int
 ) -> Iterator[tuple[tuple[int, ...], Header]]:
-    rows = []
-    for line, text, end in itertools.islice(syntax.rows(head), MAX_ROWS_SEARCHED):
-        names = [decode(cell).strip() for cell in syntax.cells(text)]
-        if line >= first_line and any(names):
-            rows.append(Header(syntax, names, text, end))
+    # Names are decoded on demand, since the first row is usually the header.
+    def names_in(cells: list[bytes]) -> list[str]:
+        return [decode(cell).strip() for cell in cells]
+
+    rows = [
+        (cells, text, end)
+        for line, text, end in itertools.islice(syntax.rows(head), MAX_ROWS_SEARCHED)
+        if line >= first_line and (cells := syntax.cells(text))
+        if (text[:1].isalnum() or any(names_in(cells)))
+    ]
     if not rows:
         return
-    cells_by_width = collections.Counter[int]()
-    for row in rows:
-        cells_by_width[len(row.names)] += len(row.names)
-    [(width, _)] = cells_by_width.most_common(1)
-    used_width = max(_used_width(row.names) for row in rows if len(row.names) == width)
-    for row, following in zip(rows, [*rows[1:], rows[-1]], strict=True):
+    widths = [len(cells) for cells, _, _ in rows]
+    width = max(dict.fromkeys(widths), key=lambda width: width * widths.count(width))
+    used_width = 0
+    for cells, _, _ in rows:
+        if used_width < width == len(cells):
+            used_width = max(used_width, _used_width(names_in(cells)))
+    for (cells, text, end), following_width in zip(rows, [*widths[1:], widths[-1]], strict=True):
+        row = Header(syntax, names_in(cells), text, end)
         is_comment = row.names[0].startswith("#") and row.names[0] != "#"
         if is_comment and fold(row.names[0]) not in wanted:  # As `numpy.savetxt` writes headers.
             row.names[0] = row.names[0].lstrip("# ")
@@ -81,7 +87,7 @@ def _candidates(
             not any(map(_NUMBER.fullmatch, row.names)),
             _used_width(row.names) >= used_width,  # Spreadsheets pad titles with empty cells.
             not is_comment,
-            len(following.names) == len(row.names),
+            following_width == len(row.names),
             -row.end,
             1 + (syntax.separator == b"\t"),
         )

@@ -1,5 +1,6 @@
 """Parse one block of a CSV file into Arrow columns, leaving out the lines that are not data."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,7 @@ from .csv_header import Header
 from .text_blocks import Block, decode
 
 _TOTAL = re.compile(rb"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_ROWS_SAMPLED = 20
 
 
 class BlockParser:
@@ -26,12 +28,20 @@ class BlockParser:
         """A table of the columns at the given positions, or None if a cell does not convert."""
         if block.is_last:
             self._refuse_totals(block)
-        if not self._looks_untidy(block.data):
+        if not self._looks_untidy(block):
             table = self._parse_clean(block.data, types, decimal_mark)
             if table is not None and (table.num_rows == block.lines or b'"' not in block.data):
                 return table
         rows = [row for _, row in self._data_rows(block)]
         return self._parse_clean(b"\n".join([*rows, b""]), types, decimal_mark)
+
+    def first_cells(self, positions: list[int]) -> Iterator[bytes]:
+        """The cells at these positions in the first few rows, as far as those are plainly data."""
+        for _, row, _ in itertools.islice(self._syntax.rows(self._first_rows), _ROWS_SAMPLED):
+            cells = self._syntax.cells(row)
+            if len(cells) != len(self._header.names) or row == self._header.text or row[:1] == b"#":
+                return
+            yield from (cells[position] for position in positions)
 
     def row_lines(self, block: Block) -> Iterator[int]:
         return (line for line, _ in self._data_rows(block))
@@ -59,20 +69,19 @@ class BlockParser:
         except pa.ArrowInvalid:
             return None
 
-    def _looks_untidy(self, data: bytes) -> bool:
+    def _looks_untidy(self, block: Block) -> bool:
         """Whether Arrow might read a line as data that is not, or misread a quote."""
-        octets, separator = np.frombuffer(b"\n" + data, np.uint8), self._syntax.separator
-        line_start, following = octets[:-1] == ord("\n"), octets[1:]
+        data, separator, header = block.data, self._syntax.separator, self._header.text
         if b'"' in data and b" " in data:
-            spaced = np.flatnonzero((octets[:-1] == ord(" ")) & (following == ord('"')))
+            octets = np.frombuffer(b"\n" + data, np.uint8)
+            spaced = np.flatnonzero((octets[:-1] == ord(" ")) & (octets[1:] == ord('"')))
             if np.isin(octets[spaced - 1], list(b" \n" + separator)).any():
                 return True
-        # Whole-array comparisons rule out nearly all blocks far faster than a search does.
-        header = self._header.text
-        if (line_start & (following == header[0])).any() and b"\n%s\n" % header in b"\n" + data:
+        # How the lines start rules out nearly all blocks, far faster than a search does.
+        if header[0] in block.starts and b"\n%s\n" % header in b"\n" + data:
             return True
-        odd_start = (following <= ord("#")) | (following == separator[0])
-        return bool((line_start & odd_start).any() and self._blank_or_comment.search(b"\n" + data))
+        odd_start = block.starts[0] <= ord("#") or separator[0] in block.starts
+        return odd_start and self._blank_or_comment.search(b"\n" + data) is not None
 
     def _data_rows(self, block: Block) -> Iterator[tuple[int, bytes]]:
         """The line number and the tidied text of each row of data."""
@@ -108,7 +117,7 @@ class BlockParser:
     def _refuse_totals(self, block: Block) -> None:
         """A spreadsheet's closing row of sums would otherwise be scored as one more sample."""
         data = block.data.rstrip(b' \t\n"' + self._syntax.separator)
-        last_row = data.rpartition(b"\n")[2]
+        last_row = data[data.rfind(b"\n") + 1 :]
         first, *others = (cell.strip(b' "') for cell in last_row.split(self._syntax.separator))
         if (
             _TOTAL.fullmatch(first)

@@ -22,11 +22,14 @@ class Syntax:
 
     def rows(self, data: bytes, line: int = 1) -> Iterator[tuple[int, bytes, int]]:
         """Each row's first line number, its text, and the offset where the next row starts."""
-        for match in self._row.finditer(data):
-            if match.start() == len(data):
-                return
-            yield line, match[1], match.end()
-            line += match[0].count(b"\n")
+        start = 0
+        while start < len(data):
+            end = data.find(b"\n", start) + 1 or len(data)
+            row, lines = data[start:end].removesuffix(b"\n"), 1
+            if _QUOTE in row and (match := self._row.match(data, start)):
+                row, lines, end = match[1], match[0].count(b"\n"), match.end()
+            yield line, row, end
+            line, start = line + lines, end
 
     def cells(self, row: bytes) -> list[bytes]:
         if _QUOTE not in row:

@@ -6,8 +6,6 @@ from typing import Any
 from .._options import check_flag
 from ..evaluation.batch import Batch
 from ..evaluation.report import Report
-from ..inference.intervals import Settings, check_groups_are_used
-from ..inference.reports import AllRows, with_intervals
 from .batch import SourceBatch
 from .distributed import engine_for
 from .request import ColumnRequest
@@ -65,10 +63,13 @@ def evaluate(
     """
     check_flag("drop_nulls", drop_nulls)
     check_flag("stratify", stratify)
-    settings = (
-        None if confidence is None else Settings(method, confidence, n_resamples, seed).checked()
-    )
-    if settings is None and clusters is not None:
+    settings = None
+    if confidence is not None:  # Loading these would add a twentieth to a short command.
+        from ..inference.intervals import Settings, check_groups_are_used
+        from ..inference.reports import AllRows, with_intervals
+
+        settings = Settings(method, confidence, n_resamples, seed).checked()
+    elif clusters is not None:
         raise ValueError("clusters only affect intervals: pass confidence=0.95 too.")
     request = ColumnRequest(
         metrics, threshold, y_true, y_pred, y_score, sample_weight, by, groups, clusters
@@ -91,7 +92,8 @@ def evaluate(
 
     def consume(batches: Iterator[SourceBatch]) -> Report:
         evaluator, rows, dropped = request.evaluator(), 0, 0
-        all_rows = AllRows(request.has_lists)
+        if settings is not None:
+            all_rows = AllRows(request.has_lists)
         for batch in batches:
             with request.locating_errors(batch.locate):
                 arguments = request.arguments(batch.columns)

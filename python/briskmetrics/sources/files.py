@@ -27,6 +27,7 @@ _MAGIC = {b"PAR1": "parquet_file", b"ARROW1": "ipc_file", b"\xff\xff\xff\xff": "
 _TEXT_FORMATS = ("csv_file", "json_file")
 _BINARY_SUFFIXES = (".parquet", ".pq", ".arrow", ".arrows", ".feather", ".ipc")
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("|\}|$)')
+_WORTH_A_THREAD = 1 << 20
 _READ_ERRORS = (pa.ArrowException, OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
 
 
@@ -122,8 +123,10 @@ def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bo
 def read_files(
     files: list[DataFile], roles: Roles, labels: LabelTyping
 ) -> Generator[SourceBatch, None, None]:
+    total = sum(file.size for file in files)
+
     def pieces() -> Generator[SourceBatch, None, None]:
-        total, done = sum(file.size for file in files), 0
+        done = 0
         first_text: dict[str, bool] = {}
         for file in files:
             with _naming(file):
@@ -136,5 +139,5 @@ def read_files(
         labels.finish()
 
     # Joined on this thread, so that Ctrl-C waits for one piece at most.
-    with closing(read_ahead(pieces())) as ready:
+    with closing(read_ahead(pieces()) if total > _WORTH_A_THREAD else pieces()) as ready:
         yield from coalesce(ready)

@@ -20,6 +20,8 @@ class DataFile:
     @property
     def partitions(self) -> dict[str, str | None]:
         """The columns that Hive-style folders such as `country=FR` give to every row."""
+        if "=" not in self.path:
+            return {}
         folders = (part.partition("=") for part in PurePath(self.path).parent.parts)
         return {
             unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)

@@ -53,6 +53,7 @@ def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None
     """Join runs of small batches, so that the cost per batch is spread over many rows."""
     run: list[SourceBatch] = []
     rows = size = 0
+    enough = BATCH_ROWS // 8  # The first comes sooner, for those who only take a look.
     for piece in pieces:
         if run and (piece.rows >= BATCH_ROWS // 2 or _types(piece) != _types(run[0])):
             yield join_batches(run)
@@ -62,9 +63,9 @@ def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None
             rows += piece.rows
             # Each piece also costs about a kilobyte of Python objects.
             size += 1024 + sum(map(_size, piece.columns.values()))
-        if rows >= BATCH_ROWS // 2 or size >= BATCH_BYTES:
+        if run and (rows >= enough or size >= BATCH_BYTES):
             yield join_batches(run)
-            run, rows, size = [], 0, 0
+            run, rows, size, enough = [], 0, 0, BATCH_ROWS // 2
     if run:
         yield join_batches(run)
 

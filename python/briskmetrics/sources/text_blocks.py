@@ -15,8 +15,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from .. import _core
 from .batch import Locate, SourceError
 
 BLOCK_BYTES = 2 << 20
@@ -38,6 +37,8 @@ class Block:
     data: bytes
     first_line: int
     lines: int
+    # The distinct bytes that its lines start with.
+    starts: bytes
     progress: float
     is_last: bool
 
@@ -102,8 +103,8 @@ def read_blocks(
             end = last_record_end(data)
             data, rest = data[:end], data[end:]
             if data:
-                lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-                yield Block(data, line, lines, progress(), not following)
+                lines, starts = _core.line_starts(data)
+                yield Block(data, line, lines, starts, progress(), not following)
                 line += lines
             if len(rest) > MAX_RECORD_BYTES:
                 raise SourceError(

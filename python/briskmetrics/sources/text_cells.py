@@ -1,11 +1,14 @@
 """Turn raw cells of a text file into the values that their role asks for."""
 
+import re
 from typing import Any
 
-from .arrow import first_true, from_strings, matches, null_where, pa, pc
+from .arrow import few_values, first_true, from_strings, matches, null_where, pa, pc
 from .batch import Locate, Role, cell_error, quoted
 from .text_blocks import decode
 from .text_numbers import NumberReader
+
+_TIDY = re.compile(rb"[!-~]([ -~]*[!-~])?")
 
 
 def parsing_threads() -> int:
@@ -45,6 +48,10 @@ def clean_cells(cells: Any, role: Role, name: str, locate: Locate, numbers: Numb
     if role is Role.ID:
         text = _text(cells)
         return null_where(matches(text, "^$"), text)
-    cells = cells.dictionary_encode()
+    if not pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_encode()
+    elif (few := few_values(cells)) and all(map(_TIDY.fullmatch, few)):
+        text = cells.dictionary.view(pa.string())
+        return pa.DictionaryArray.from_arrays(cells.indices, text, safe=False)
     values = _text(cells.dictionary)
     return recode(null_where(matches(values, "^$"), values), cells.indices)

@@ -1,16 +1,30 @@
 """Give one type to all label columns that were read as text, over the whole source."""
 
 import enum
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from .arrow import any_true, first_true, matches, null_where, pa, pc
+import numpy as np
+
+from .arrow import (
+    any_true,
+    few_values,
+    first_true,
+    from_numpy,
+    matches,
+    null_where,
+    pa,
+    pc,
+    to_numpy,
+)
 from .batch import Locate, Retype, SourceBatch, cell_error
 from .text_cells import recode
 from .text_numbers import NOT_AVAILABLE, ambiguous_number, grouped_or_decimal
 
 _TRUE = r"^(?i:true|yes|1([.,]0*)?)$"
+_PLAIN_INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 _ZERO_FRACTION = r"[.,]0*$"
 
 
@@ -106,8 +120,11 @@ class LabelTyping:
         columns = {name: batch.columns[name] for name in names}
         if not columns or not batch.rows:
             return batch
+        integers = {name: _plain_integers(column) for name, column in columns.items()}
         for name, column in columns.items():
-            if _Seen.TEXT not in self._seen:
+            if plain := integers[name]:
+                self._seen |= _Seen.BIT if set(plain) <= {0, 1} else _Seen.INTEGER
+            elif _Seen.TEXT not in self._seen:
                 self._seen |= _classify(column.dictionary)
                 self._note_commas(column, name, batch.locate)
         kind, used = self._kind(), self._used
@@ -115,7 +132,7 @@ class LabelTyping:
             self._used = None
             raise Retype
         self._used = kind
-        typed = {name: _convert(column, kind) for name, column in columns.items()}
+        typed = {name: _convert(column, kind, integers[name]) for name, column in columns.items()}
         return replace(batch, columns=batch.columns | typed)
 
     def _note_commas(self, column: Any, name: str, locate: Locate) -> None:
@@ -133,7 +150,16 @@ class LabelTyping:
             raise cell_error(locate(row), name, ambiguous_number(value, cause))
 
 
-def _convert(column: Any, kind: _Kind) -> Any:
+def _plain_integers(column: Any) -> list[int] | None:
+    """The dictionary of the commonest labels of all: a few whole numbers, simply written."""
+    few = few_values(column)
+    is_plain = few and not column.null_count and all(map(_PLAIN_INTEGER.fullmatch, few))
+    return list(map(int, few)) if few and is_plain else None
+
+
+def _convert(column: Any, kind: _Kind, integers: list[int] | None) -> Any:
+    if integers and kind is _Kind.INTEGER:
+        return from_numpy(np.array(integers, np.int64).take(to_numpy(column.indices, np.int32)))
     values = column.dictionary
     if kind is _Kind.TEXT:
         return column

@@ -1,5 +1,7 @@
 """Read numbers from text, with a decimal point or a decimal comma, and never by a guess."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from .arrow import any_true, first_true, matches, null_where, pa, pc
@@ -7,6 +9,7 @@ from .batch import Locate, cell_error, quoted
 
 NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|null|none|\\n)"
 _FLOAT = r"^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))$"
+_POINTED = re.compile(rb"-?[0-9]+\.[0-9]+([eE][+-]?[0-9]+)?")
 _SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
 _MARK_NAMES = {".": "point", ",": "comma"}
 
@@ -41,6 +44,11 @@ class NumberReader:
         self.decimal_mark: str | None = None
         self._point_may_group = point_may_group
         self._doubts: dict[str, tuple[Locate, int, str, str]] = {}
+
+    def preview(self, cells: Iterable[bytes]) -> None:
+        """Takes a decimal point from the file's first numbers, which spares reading any as text."""
+        if not self._point_may_group and any(map(_POINTED.fullmatch, cells)):
+            self.decimal_mark = "."
 
     def read(self, text: Any, name: str, locate: Locate) -> Any:
         try:
