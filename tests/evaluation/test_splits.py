@@ -60,6 +60,51 @@ def test_every_metric_matches_its_function(name, weighted, grouped, seed):
             assert_allclose(report[metric][key], expected, rtol=1e-12, err_msg=metric.name)
 
 
+@pytest.mark.parametrize("name", MAKERS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_long_run_of_small_batches(name, weighted):
+    n, rng = 2400, np.random.default_rng(10)
+    problem = problem_named(name, n)
+    metrics, weights = problem.chosen(weighted), rng.random(n) + 0.5 if weighted else None
+    evaluator, ends = bm.Evaluator(metrics), np.cumsum(rng.integers(1, 12, 300))
+    for count, rows in enumerate(np.split(np.arange(n), ends), 1):
+        more = {"sample_weight": weights[rows]} if weighted else {}
+        if weighted and count % 50 == 0:
+            weights[rows], more = 1, {}
+        evaluator.update(**problem.keywords(rows), **more)
+        if count in (200, 301):
+            for report in evaluator.compute(), pickle.loads(pickle.dumps(evaluator)).compute():
+                for metric in metrics:
+                    expected = problem.one_call(metric, np.arange(rows[-1] + 1), weights)[0]
+                    assert_allclose(report[metric], expected, rtol=1e-12, err_msg=metric.name)
+
+
+def test_a_late_class_is_taken_or_refused_after_many_batches():
+    binary, macro = bm.Evaluator(["f1", "accuracy"]), bm.Evaluator(["f1_macro", "accuracy"])
+    for _ in range(50):
+        binary.update([0, 1], [1, 1])
+        macro.update([0, 1], [1, 1])
+    with pytest.raises(ValueError, match="multiclass"):
+        binary.update([2], [2])
+    assert binary.update([1], [1]).compute()["accuracy"] == 51 / 101
+    assert macro.update([2], [2]).compute()["f1_macro"] == pytest.approx((0 + 2 / 3 + 1) / 3)
+
+
+@pytest.mark.parametrize("groups", [2, 256, 257])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sums_of_large_groups(groups, weighted):
+    n, rng = 70_001, np.random.default_rng(11)
+    y, p, by = rng.integers(0, 2, n), rng.random(n), rng.integers(0, groups, n)
+    weights = rng.random(n) if weighted else None
+    names = ["r2", "qwk", "brier", "ece", "d2_log_loss", *["max_error"] * (not weighted)]
+    report = bm.Evaluator(names).update(y, y_score=p, sample_weight=weights, by=by).compute()
+    for key in (0, groups - 1):
+        more = {"sample_weight": weights[by == key]} if weighted else {}
+        for metric in map(bm.metric, names):
+            expected = metric.function(y[by == key], p[by == key], **more)
+            assert report[metric][key] == pytest.approx(expected, rel=1e-11, abs=1e-13)
+
+
 @pytest.mark.parametrize("name", [name for name in MAKERS if "text" not in name])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_hundreds_of_tiny_groups_have_a_value_or_a_reason(name, weighted):

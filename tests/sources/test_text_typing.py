@@ -115,6 +115,17 @@ def test_ambiguous_numbers_are_refused(cells, role, line, write, read, any_block
         read(write(table(s=cells, other=cells)), {"s": role}, drop_nulls=True)
 
 
+def test_a_comment_does_not_show_the_decimal_mark(write, read):
+    path = write('g,s\n# rate,0.5,fixed\na,"0,5"\nb,"0,5"\n')
+    assert read(path, {"s": Role.NUMBER}) == {"s": [0.5, 0.5]}
+
+
+def test_a_late_comma_contradicts_an_early_point(write, read, any_block_size):
+    path = write("g,s\n" + "a,0.5\n" * 30 + 'a,"1,234"\n')
+    with pytest.raises(ValueError, match=r"line 32, .*other numbers have a decimal point"):
+        read(path, {"s": Role.NUMBER})
+
+
 def test_a_point_is_decimal_between_commas(write, read):
     assert read(write("s,y\n1.234,1\n"), {"s": Role.NUMBER}) == {"s": [1.234]}
 
