@@ -11,6 +11,7 @@ mod log_loss;
 pub mod pointwise;
 pub mod retrieval;
 mod row_folds;
+mod tweedie;
 
 /// Rows of a matrix to read at a time, so that they stay in cache.
 fn rows_at_once(width: usize) -> usize {

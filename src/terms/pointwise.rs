@@ -4,8 +4,9 @@ use fearless_simd::{Simd, dispatch, mask64x8, prelude::*};
 
 use super::log_loss::{self, begin_ln_chance};
 use super::pooled::Pool;
+use super::tweedie;
 use crate::lanes::{Lanes, each_vector, nan_unless, ones_where};
-use crate::math::{begin_ln, exp, finish_ln};
+use crate::math::{begin_ln, finish_ln};
 use crate::simd;
 use crate::summary::Domain;
 use crate::summary::sums::Reduction;
@@ -88,10 +89,10 @@ impl Term {
                     let ln = begin_ln(t, p, None);
                     ((t - p) / p - finish_ln(ln)) * 2.0),
                 _ => Term {
-                    truth: tweedie_truth(parameter),
+                    truth: tweedie::true_values(parameter),
                     ..term!(slow, FINITE, POSITIVE, |t, p, power|
-                        let lns = [ln_if_positive(t), ln_if_positive(p)];
-                        tweedie(t, p, lns, power))
+                        let lns = tweedie::logarithms(t, p);
+                        tweedie::deviance(t, p, lns, power))
                 },
             },
             "negative" => term!(binary, FINITE, FINITE, |t, p, _| negative(t) + p * 0.0),
@@ -206,28 +207,4 @@ fn one_if<S: Simd>(test: mask64x8<S>, t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
 #[inline(always)]
 fn right_of<S: Simd>(threshold: f64, t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
     one_if(p.simd_gt(threshold).simd_eq(t.simd_ne(0.0)), t, p)
-}
-
-fn tweedie_truth(power: f64) -> Domain {
-    match power {
-        ..0.0 => FINITE,
-        ..2.0 => NON_NEGATIVE,
-        _ => POSITIVE,
-    }
-}
-
-#[inline(always)]
-fn ln_if_positive<S: Simd>(x: Lanes<S>) -> Lanes<S> {
-    let one = Lanes::splat(x.simd, 1.0);
-    finish_ln(begin_ln(x.simd_gt(0.0).select(x, one), one, None))
-}
-
-#[inline(always)]
-fn tweedie<S: Simd>(t: Lanes<S>, p: Lanes<S>, [ln_t, ln_p]: [Lanes<S>; 2], power: f64) -> Lanes<S> {
-    let (zero, one, two) = (Lanes::splat(t.simd, 0.0), 1.0 - power, 2.0 - power);
-    let of_truth = t.simd_gt(0.0).select(exp(ln_t * two), zero) * (1.0 / (one * two));
-    let deviance = (of_truth + exp(ln_p * one) * (p * (1.0 / two) - t * (1.0 / one))) * 2.0;
-    // Rounding must not leave a perfect prediction with a loss, or any with a gain.
-    let deviance = (t.simd_eq(p) | deviance.simd_lt(0.0)).select(zero, deviance);
-    nan_unless(tweedie_truth(power).lanes_in(t) & POSITIVE.lanes_in(p), deviance)
 }

@@ -1,5 +1,7 @@
 """The table in docs/scikit-learn.md: what we return there, and that scikit-learn differs."""
 
+from decimal import Decimal, localcontext
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -93,3 +95,17 @@ def test_ignored_ties_put_the_later_column_first():
 def test_a_class_without_weight_leaves_auc_undefined():
     with pytest.warns(bm.UndefinedMetricWarning, match="Only one class"):
         assert np.isnan(bm.roc_auc_score([0, 1], [1, 2], sample_weight=[0, 1]))
+
+
+@pytest.mark.parametrize("power", [-20, -1, 1.2, 3, 9])
+def test_tweedie_deviance_of_good_predictions(power):
+    truth, a, b = Decimal(3), Decimal(1 - power), Decimal(2 - power)
+    for error in [sign * 10.0**-digits for sign in (1, -1) for digits in np.arange(0.5, 12, 0.25)]:
+        prediction = Decimal(3 * (1 + error))
+        with localcontext(prec=80):
+            exact = 2 * (truth**b / (a * b) - truth * prediction**a / a + prediction**b / b)
+        arguments = [3.0], [float(prediction)]
+        found = bm.mean_tweedie_deviance(*arguments, power=power)
+        assert found == pytest.approx(float(exact), rel=2e-12, abs=0)
+    theirs = sklearn.metrics.mean_tweedie_deviance(*arguments, power=power)
+    assert theirs != pytest.approx(float(exact), rel=0.5, abs=0)
