@@ -1,6 +1,6 @@
 //! Borrowed numeric input of any dtype, stride and alignment, read in blocks that stay in cache.
 //!
-//! This is the only place that knows dtypes, so kernels compile once. Another thread may write
+//! Kernels get the types that they ask for, so few compile more than once. Another thread may write
 //! to the memory meanwhile: kernels check what they copied and never index by borrowed values
 //! unchecked, so such a race garbles the answer and nothing else.
 

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 
 use crate::column::{BLOCK, Block, Column, Convert};
 use crate::fault::{Fault, Result, both};
+use crate::lanes::Flags;
 use crate::math::ROUNDER;
 use crate::{memory, parallel};
 
@@ -249,6 +250,18 @@ pub struct Classes {
 }
 
 impl Classes {
+    /// Labels of 64 bits where they lie, if only two are allowed.
+    pub fn lend<'c>(
+        &self,
+        column: &'c Column,
+        rows: &Range<usize>,
+        index: usize,
+    ) -> Option<Flags<'c>> {
+        let narrow = |label: i64| i32::try_from(label).ok().map(i64::from);
+        let (negative, positive) = (narrow(self.negative?)?, narrow(self.positive)?);
+        Some(Flags { labels: column.lend(rows, index..index + 1)?, negative, positive })
+    }
+
     /// 1 for each positive row and 0 for the others.
     #[inline]
     pub fn read<'b, T: Mark>(

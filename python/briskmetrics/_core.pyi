@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 __all__ = [
     "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "areas", "best_threshold",
-    "check_values", "class_counts", "class_score_sums", "confusion", "curve", "factorize_numbers",
+    "calibration_sums", "check_values",
+    "class_counts", "class_score_sums", "confusion", "curve", "factorize_numbers",
     "factorize_records", "factorize_strings", "factorize_texts",
     "first_two_labels", "flatten_lists", "gain_sums",
     "get_num_threads", "kappa_cuts", "label_ranking_sums", "label_totals", "line_starts",
@@ -43,15 +44,6 @@ class Terms:
         slots: _Slots,
         per_row: bool,
     ) -> _Fields: ...
-    def binned_sums(
-        self,
-        truth: _Column,
-        probabilities: _Column,
-        binary: _Classes,
-        weights: _Column | None,
-        slots: _Slots,
-        bins: int,
-    ) -> _Array: ...
 
 @final
 class Design:
@@ -73,6 +65,14 @@ def factorize_texts(bytes: _Array, bounds: _Array) -> tuple[_Array, _Array]: ...
 def looked_up(table: _Array, codes: _Column) -> _Array: ...
 def line_starts(text: bytes) -> tuple[int, bytes]: ...
 def flatten_lists(rows: list[Any], ordered: bool) -> tuple[_Array, _Array, list[str]] | None: ...
+def calibration_sums(
+    truth: _Column,
+    probabilities: _Column,
+    binary: _Classes,
+    weights: _Column | None,
+    slots: _Slots,
+    bins: int,
+) -> _Array: ...
 def check_values(values: _Column, domain: str) -> None: ...
 def first_two_labels(labels: _Column) -> list[int]: ...
 def label_totals(

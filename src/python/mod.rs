@@ -51,8 +51,8 @@ mod _core {
         resample::Design,
         set_num_threads, simd_level,
         sums::{
-            Terms, check_values, class_score_sums, gain_sums, label_ranking_sums, list_sums,
-            trapezoid,
+            Terms, calibration_sums, check_values, class_score_sums, gain_sums, label_ranking_sums,
+            list_sums, trapezoid,
         },
     };
 

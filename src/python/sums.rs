@@ -5,13 +5,16 @@ use pyo3::prelude::*;
 use super::arrays::{Inputs, Lists, Object, Slots, array, fields};
 use super::calls::{run, unknown};
 use crate::fault::Argument::{Prediction, Truth};
+use crate::fault::Fault;
 use crate::labels::Classes;
 use crate::summary::Domain;
 use crate::summary::sums::{self, Reduction};
+use crate::terms::calibration;
 use crate::terms::class_scores::{ClassScores, ClassTerm};
-use crate::terms::column_pairs::{Pointwise, TermList};
+use crate::terms::column_pairs::Pointwise;
 use crate::terms::label_ranking::{Gain, LabelRanking, RankingTerm};
 use crate::terms::retrieval::{ListTerm, Retrieval};
+use crate::terms::term_list::TermList;
 
 fn finish<'py>(
     py: Python<'py>,
@@ -68,24 +71,32 @@ impl Terms {
         let terms = Pointwise::new(&truth, &prediction, binary.map(classes), &self.0)?;
         finish(py, terms, weights, slots, per_row)
     }
+}
 
-    /// The flat table `[field, bin, slot]`, for equal bins of the probabilities.
-    fn binned_sums<'py>(
-        &self,
-        truth: Object<'py>,
-        probabilities: Object<'py>,
-        binary: BinaryClasses,
-        weights: Option<Object<'py>>,
-        slots: Slots<'py>,
-        bins: usize,
-    ) -> PyResult<Object<'py>> {
-        let (py, inputs) = (truth.py(), Inputs::default());
-        let (truth, probabilities) = inputs.pair(&truth, &probabilities)?;
-        let terms = Pointwise::new(&truth, &probabilities, Some(classes(binary)), &self.0)?;
-        let mut rows = inputs.rows(&weights, &slots)?;
-        rows.bins = Some((probabilities.clone(), bins));
-        Ok(array(py, run(py, truth.rows().max(rows.slot_count()), || sums::reduce(&terms, &rows))?))
-    }
+/// For equal bins of the probabilities, the flat table `[field, bin, slot]` of the terms "truth"
+/// and "probability".
+#[pyfunction]
+pub fn calibration_sums<'py>(
+    truth: Object<'py>,
+    probabilities: Object<'py>,
+    binary: BinaryClasses,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+    bins: usize,
+) -> PyResult<Object<'py>> {
+    let (py, inputs, classes) = (truth.py(), Inputs::default(), classes(binary));
+    let (truth, probabilities) = &inputs.pair(&truth, &probabilities)?;
+    let list = TermList::new(&[("truth", Reduction::Sum), ("probability", Reduction::Sum)], 0.0);
+    let list = list.expect("both terms exist");
+    let terms = Pointwise::new(truth, probabilities, Some(classes), &list)?;
+    let mut rows = inputs.rows(&weights, &slots)?;
+    rows.bins = Some((probabilities.clone(), bins));
+    let is_plain = weights.is_none() && slots.is_none() && truth.width() == 1;
+    let reduce = || match is_plain.then(|| calibration::in_bins(&terms, bins)) {
+        None | Some(Err(Fault::Unsuited)) => sums::reduce(&terms, &rows),
+        Some(table) => table,
+    };
+    Ok(array(py, run(py, truth.rows().max(rows.slot_count()), reduce)?))
 }
 
 /// `columns` is the first label, and the score column of each label from there on.

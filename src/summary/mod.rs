@@ -1,7 +1,9 @@
 //! Additive summaries of rows. Each has one entry per *slot*: all rows, a group or a replicate.
 
+pub mod bins;
 pub mod counts;
 mod dense_labels;
+mod layout;
 pub mod multilabel;
 mod rough;
 pub mod sums;
@@ -14,7 +16,6 @@ use crate::column::{BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Window;
 use crate::lanes::Lanes;
-use crate::math::ROUNDER;
 
 /// What any scan may take besides its two inputs: a weight and a slot for each row.
 #[derive(Clone, Default)]
@@ -78,27 +79,13 @@ impl Rows<'_> {
         };
         let (values, cells) =
             &mut **buffers.bins.get_or_insert_with(|| Box::new(([0.0; BLOCK], [0; BLOCK])));
+        bins::find_bins(probabilities.read(rows.clone(), 0, values), *count, cells);
         let cells = &mut cells[..rows.len()];
-        find_bins(probabilities.read(rows, 0, values), *count, cells);
         if let Some((slots, (_, slot_count))) = slots.zip(self.slots.as_ref()) {
             counts::combine(cells, *slot_count, slots);
         }
         Ok(RowBlock { weights, slots: Some(cells) })
     }
-}
-
-/// Which of `count` equal parts of [0, 1] holds each value. An edge belongs to the bin below it.
-/// Other values get some bin too, and are for the caller to refuse.
-fn find_bins(values: &[f64], count: usize, out: &mut [u32]) {
-    vectorized!({
-        let (bins, width, most) = (count as f64, 1.0 / count as f64, count as u32);
-        for (out, &p) in out.iter_mut().zip(values) {
-            let nearest_edge = p * bins + ROUNDER;
-            let above = p > (nearest_edge - ROUNDER) * width;
-            let next_edge = (nearest_edge.to_bits() + u64::from(above)) as u32;
-            *out = next_edge.min(most).max(1) - 1;
-        }
-    });
 }
 
 /// The values that an input may take: a closed range, perhaps without zero.

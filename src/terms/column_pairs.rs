@@ -2,48 +2,14 @@
 
 use std::ops::Range;
 
-use super::pointwise::{Term, pool_together};
-use super::pooled::{Pool, Run};
+use super::pooled::Run;
+use super::term_list::TermList;
 use crate::column::{Ahead, BLOCK, Block, Column};
 use crate::fault::{Result, both, require};
 use crate::labels::Classes;
 use crate::lanes::Flags;
 use crate::summary::sums::{Reduction, Terms, Total};
 use crate::{memory, parallel};
-
-/// Terms that share a parameter.
-pub struct TermList {
-    terms: Vec<Term>,
-    reductions: Vec<Reduction>,
-    parameter: f64,
-    /// Kernels that cover the terms, each with its share of them. Empty if some term has none.
-    pools: Vec<(Pool, Range<usize>)>,
-}
-
-impl TermList {
-    /// None if a name is unknown.
-    pub fn new(named: &[(&str, Reduction)], parameter: f64) -> Option<Self> {
-        let terms = named.iter().map(|(name, _)| Term::named(name, parameter));
-        let terms: Vec<Term> = terms.collect::<Option<_>>()?;
-        let alone = |at: usize| match named[at].1 {
-            Reduction::Sum => Some((terms[at].pool, at..at + 1)),
-            _ => Some((pool_together(&named[at..=at])?, at..at + 1)),
-        };
-        let pools = match pool_together(named) {
-            Some(pool) => vec![(pool, 0..named.len())],
-            None => (0..named.len()).map(alone).collect::<Option<_>>().unwrap_or_default(),
-        };
-        let reductions = named.iter().map(|term| term.1).collect();
-        Some(TermList { terms, reductions, parameter, pools })
-    }
-
-    fn pool(&self, run: Run, centres: &[f64], totals: &mut [Total]) -> bool {
-        self.pools.iter().all(|(pool, terms)| {
-            let centres = centres.get(terms.clone()).unwrap_or_default();
-            pool(run, self.parameter, centres, &mut totals[terms.clone()])
-        })
-    }
-}
 
 /// Every term of every column, column after column.
 pub struct Pointwise<'a> {
@@ -60,7 +26,7 @@ pub struct Buffers {
     cell_sums: Vec<f64>,
 }
 
-struct InputBuffers([Block<f64>; 2]);
+pub(super) struct InputBuffers([Block<f64>; 2]);
 
 impl Default for InputBuffers {
     fn default() -> Self {
@@ -83,20 +49,18 @@ impl<'a> Pointwise<'a> {
     }
 
     /// Column `index` where it lies, if it is stored in a way that some kernel reads.
-    fn lend(&self, rows: &Range<usize>, index: usize) -> Option<Run<'_>> {
+    pub(super) fn lend(&self, rows: &Range<usize>, index: usize) -> Option<Run<'_>> {
         macro_rules! lent {
             ($column:ident) => {
                 self.$column.lend(rows, index..index + 1)
             };
         }
-        let Some(Classes { positive, negative }) = self.classes else {
+        let Some(classes) = self.classes else {
             return (|| Some(Run::Doubles(lent!(truth)?, lent!(prediction)?)))()
                 .or_else(|| Some(Run::Singles(lent!(truth)?, lent!(prediction)?)))
                 .or_else(|| Some(Run::Integers(lent!(truth)?, lent!(prediction)?)));
         };
-        let (negative, positive) = (i32::try_from(negative?).ok()?, i32::try_from(positive).ok()?);
-        let flags =
-            Flags { labels: lent!(truth)?, negative: negative.into(), positive: positive.into() };
+        let flags = classes.lend(self.truth, rows, index)?;
         let doubles = lent!(prediction).map(|doubles| Run::BinaryDoubles(flags, doubles));
         doubles.or_else(|| Some(Run::BinarySingles(flags, lent!(prediction)?)))
     }
@@ -128,20 +92,25 @@ impl<'a> Pointwise<'a> {
             return true;
         }
         totals.fill([0.0; 2]);
-        for block in parallel::split(rows.clone(), BLOCK) {
+        self.all_blocks(rows.clone(), index, buffers, |run| self.list.pool(run, centres, totals))
+    }
+
+    /// Whether column `index` converts, and `visit` takes each of its blocks.
+    pub(super) fn all_blocks(
+        &self,
+        rows: Range<usize>,
+        index: usize,
+        buffers: &mut InputBuffers,
+        mut visit: impl FnMut(Run) -> bool,
+    ) -> bool {
+        parallel::split(rows, BLOCK).all(|block| {
             let (Ok(truth), prediction) = self.read(block, index, buffers) else { return false };
-            let run = match self.classes {
+            let (labels, positive) = (bytemuck::cast_slice(truth), 1f64.to_bits() as i64);
+            visit(match self.classes {
                 None => Run::Doubles(truth, prediction),
-                Some(_) => {
-                    let (labels, positive) = (bytemuck::cast_slice(truth), 1f64.to_bits() as i64);
-                    Run::BinaryDoubles(Flags { labels, negative: 0, positive }, prediction)
-                }
-            };
-            if !self.list.pool(run, centres, totals) {
-                return false;
-            }
-        }
-        true
+                Some(_) => Run::BinaryDoubles(Flags { labels, negative: 0, positive }, prediction),
+            })
+        })
     }
 
     /// Whole rows that fill about a block.

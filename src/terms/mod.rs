@@ -3,6 +3,7 @@
 #[macro_use]
 mod pooled;
 
+pub mod calibration;
 pub mod class_scores;
 pub mod column_pairs;
 pub mod item_lists;
@@ -11,6 +12,7 @@ mod log_loss;
 pub mod pointwise;
 pub mod retrieval;
 mod row_folds;
+pub mod term_list;
 mod tweedie;
 
 /// Rows of a matrix to read at a time, so that they stay in cache.

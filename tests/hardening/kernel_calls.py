@@ -46,13 +46,13 @@ def valid_calls(rows, seed=0):
     per_row = pick([True, False])
     return {
         "Terms.sums": (terms, labels, scores, pick([None, (1, 0)]), weights, slots, per_row),
-        "Terms.binned_sums": (terms, labels, scores, (1, 0), weights, slots, 5),
         "Design.counts": (design,),
         "Design.sums": (design, matrix.T.copy()),
         "Design.cells": (design, cells[:, :2].astype("u4").ravel(), weights, 2),
         "Design.areas": (design, pooled, np.arange(rows), options),
         "areas": (scored, options, positions),
         "best_threshold": (pooled, pick(["top_left", "youden", "f1", "mcc"])),
+        "calibration_sums": (labels, scores, (1, 0), weights, slots, 5),
         "check_values": (matrix, pick(["finite", "probability"])),
         "class_counts": (codes, labels, size, weights, slots),
         "class_score_sums": (class_term, codes, matrix, (0, [0, 1, 2]), weights, slots),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sklearn.metrics as sk
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import calibration_curve
 
 import briskmetrics as bm
 
@@ -54,6 +55,22 @@ def test_negative_zero_is_a_probability():
     assert bm.log_loss(truth, scores) == pytest.approx(-np.log(0.75) / 2, rel=1e-14)
     matrix = np.column_stack([1 - scores, scores])
     assert bm.log_loss(truth, matrix) == pytest.approx(-np.log(0.75) / 2, rel=1e-14)
+
+
+@pytest.mark.parametrize("bins", [1, 7, 128, 129])
+@pytest.mark.parametrize("labels", ["i8", "?"])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_calibration_with_many_rows_on_the_edges(bins, labels, dtype):
+    rng = np.random.default_rng(bins)
+    scores = np.append(rng.random(5001), rng.choice(np.linspace(0, 1, bins + 1), 5000)).astype(
+        dtype
+    )
+    truth = (rng.random(len(scores)) < scores).astype(labels)
+    found = bm.calibration_curve(truth, scores, n_bins=bins)
+    assert_allclose(found, calibration_curve(truth, scores.astype("f8"), n_bins=bins), 1e-12)
+    scores[9000] = np.nextafter(scores.max(), 2)
+    with pytest.raises(bm.InputError, match="row 9000"):
+        bm.calibration_curve(truth, scores, n_bins=bins)
 
 
 @layouts

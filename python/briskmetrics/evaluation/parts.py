@@ -58,7 +58,7 @@ def hold(batch: Batch, needs: list[Need], store: Store) -> Held:
             columns[name] = store.keep(numbers(batch.sources[need.source], need.source[0]))
     labels = batch.labels
     classes = batch.classes if labels.ndim == 1 and set(readers) != {read_values} else None
-    columns["y_true"] = store.keep(labels, classes and (classes[0], classes[-1]))
+    columns["y_true"] = store.keep(labels, (classes[0], classes[-1]) if classes else None)
     if batch.weights is not None:
         columns["weight"] = store.keep(batch.weights)
     if batch.slots is not None:

@@ -9,10 +9,9 @@ from .._options import check_choice, check_integer
 from .._types import Array, ArrayLike
 from ..inputs.labels import GREATER, implied_positive, label_vector, scan_binary, shown
 from ..inputs.numbers import check_rows, check_values, sample_weights, vector, weightless
-from ..summaries.class_scores import ClassSums, Scoring, binned, read_class_scores
+from ..summaries.class_scores import BINNED, ClassSums, Scoring, binned, read_class_scores
 from ..summaries.requests import summarise
 from ..summaries.sums import SUM
-from ..summaries.terms import Terms
 from ._arithmetic import plain
 from ._traits import catalogued
 from .probability import PROBABILITIES, positive_class, settled
@@ -31,7 +30,7 @@ def _not_binary(classes: list[Any], shape: tuple[int, ...], given: bool = False)
     )
 
 
-_BINNED = Scoring(Terms("truth", "probability"), None, PROBABILITIES, _not_binary)
+_IN_BINS = Scoring(BINNED, None, PROBABILITIES, _not_binary)
 
 
 def _bins(sums: ClassSums) -> Array:
@@ -56,7 +55,7 @@ def expected_calibration_error(
     >>> expected_calibration_error([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
     0.25
     """
-    scoring = positive_class(_BINNED, pos_label)._replace(
+    scoring = positive_class(_IN_BINS, pos_label)._replace(
         bins=check_integer("n_bins", n_bins, 1, _MAX_BINS)
     )
     sums = settled(summarise(read_class_scores, scoring, y_true, y_proba, sample_weight), pos_label)
@@ -89,7 +88,7 @@ def calibration_curve(
     """
     check_choice("strategy", strategy, ("uniform", "quantile"))
     n_bins = check_integer("n_bins", n_bins, 1, _MAX_BINS)
-    scoring = positive_class(_BINNED, pos_label)._replace(names=("y_true", "y_prob"), bins=n_bins)
+    scoring = positive_class(_IN_BINS, pos_label)._replace(names=("y_true", "y_prob"), bins=n_bins)
     if strategy == "uniform":
         sums = summarise(read_class_scores, scoring, y_true, y_prob, sample_weight)
     else:
@@ -128,9 +127,7 @@ def _read_quantile_bins(
             raise weightless(weights)
         lightest = np.min(weights, where=np.asarray(weights) > 0, initial=1)
     edges = _quantile_edges(scores, weights, lightest, scoring.bins)
-    kernel = binned(
-        scoring.binary, scores, weights, None, scoring.bins, np.searchsorted(edges, scores)
-    )
+    kernel = binned(scores, weights, None, scoring.bins, np.searchsorted(edges, scores))
     fields, classes = scan_binary(
         kernel, truth, 1 if scoring.pos_label is GREATER else scoring.pos_label
     )

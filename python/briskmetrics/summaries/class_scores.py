@@ -30,6 +30,8 @@ from .placement import Placement
 from .sums import MAX, SUM, Sums
 from .terms import SCORED, Terms, cached_terms, clipping
 
+BINNED = Terms("truth", "probability")
+
 
 class ClassSums(Sums):
     """Sums that depend on which class is which.
@@ -211,7 +213,7 @@ def _read_binary(
         return terms.kernel(codes, scores, classes, weights, slots, False)
 
     if scoring.bins:
-        kernel = binned(terms, scores, weights, slots, scoring.bins)
+        kernel = binned(scores, weights, slots, scoring.bins)
         layout = SUM * (2 + len(layout))
     fields, classes = scan_binary(kernel, truth, pos_label)
     if labels is not None:
@@ -223,21 +225,19 @@ def _read_binary(
     return ClassSums(fields, layout, classes, 1, scan_binary(kernel, truth, None)[0])
 
 
-def binned(
-    terms: Terms, scores: Numbers, weights: Any, slots: Slots, count: int, bins: Any = None
-) -> Any:
-    """A kernel whose outputs are bins, each with its rows, its weight and then `terms`.
+def binned(scores: Numbers, weights: Any, slots: Slots, count: int, bins: Any = None) -> Any:
+    """A kernel whose outputs are bins, each with its rows, its weight and then `BINNED`.
 
     The bins are equal, unless `bins` gives each row's, in place of `slots`.
     """
-    check_table_size(2 * (2 + len(terms.layout)), count, slots[1] if slots else 1)
+    check_table_size(2 * (2 + len(BINNED.layout)), count, slots[1] if slots else 1)
 
     def kernel(codes: Numbers, classes: tuple[int, int | None]) -> Any:
         if bins is None:
-            table = terms.binned_kernel(codes, scores, classes, weights, slots, count)
+            table = _core.calibration_sums(codes, scores, classes, weights, slots, count)
         else:
-            table = terms.kernel(codes, scores, classes, weights, (bins, count), False)
-        table = table.reshape(2 + len(terms.layout), count, -1).swapaxes(0, 1)
+            table = BINNED.kernel(codes, scores, classes, weights, (bins, count), False)
+        table = table.reshape(2 + len(BINNED.layout), count, -1).swapaxes(0, 1)
         table = np.concatenate([table[:, :2].sum(axis=0), table.reshape(-1, table.shape[2])])
         return table if slots else table[:, 0].tolist()
 

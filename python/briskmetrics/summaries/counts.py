@@ -93,8 +93,8 @@ class Tally:
         elif all(type(tally._table) is list for tally in tallies) and first.pairs is None:
             return cls(first.labels, np.sum([t._table for t in tallies], axis=0).tolist())
         table = np.sum([tally.table for tally in tallies], axis=0)
-        pairs = None if first.pairs is None else np.sum([t.pairs for t in tallies], axis=0)
-        return cls(tallies[0].labels, table, pairs, first.width)
+        pairs = [tally.pairs for tally in tallies if tally.pairs is not None]
+        return cls(tallies[0].labels, table, np.sum(pairs, axis=0) if pairs else None, first.width)
 
 
 class LabelCounts(Tally):

@@ -26,13 +26,12 @@ _LAYOUTS = {"sum": SUM, "max": MAX, "spread": SPREAD}
 class Terms:
     """Terms from the table in `src/terms/pointwise.rs`, each as "name" or "reduction name"."""
 
-    __slots__ = ("binned_kernel", "kernel", "key", "layout", "rule")
+    __slots__ = ("kernel", "key", "layout", "rule")
 
     def __init__(self, *terms: str, parameter: float = 0.0, rule: Rule | None = None) -> None:
         parsed = [(term.split()[-1], term.rpartition(" ")[0] or "sum") for term in terms]
         self.key, self.rule = (terms, parameter), rule
-        compiled = _core.Terms(parsed, parameter)
-        self.kernel, self.binned_kernel = compiled.sums, compiled.binned_sums
+        self.kernel = _core.Terms(parsed, parameter).sums
         self.layout = "".join(_LAYOUTS[reduction] for _, reduction in parsed)
 
     def __eq__(self, other: object) -> bool:
