@@ -5,7 +5,7 @@ same draws, which pairs them.
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -30,10 +30,20 @@ CellDraw = Callable[[range], tuple[Array, Array]]
 
 def replicate(metric: Metric, observed: list[Any], resampling: Resampling) -> list[Array]:
     """For each model, given its observed summary, the values. Undefined ones are NaN."""
-    request, first, models = metric.request(), observed[0], resampling.sample.models
+    first, sample = observed[0], resampling.sample
     if type(first) is LabelCounts and not first.width:
-        blocks = _from_cells(request, observed, resampling)
-    elif all(type(summary) is Areas for summary in observed):
+        # Cells are drawn, and they depend on which models there are.
+        return _values(metric, _from_cells(metric.request(), observed, resampling))
+    models = list(map(id, sample.models))
+    if not sample.replicated.keys() >= set(models):
+        sample.replicated.update(zip(models, _by_units(metric, observed, resampling), strict=True))
+    return [sample.replicated[model] for model in models]
+
+
+def _by_units(metric: Metric, observed: list[Any], resampling: Resampling) -> list[Array]:
+    request, first, models = metric.request(), observed[0], resampling.sample.models
+    blocks: Iterable[Any]
+    if all(type(summary) is Areas for summary in observed):
         blocks = zip(*(_from_ranking(request, model, resampling) for model in models), strict=True)
     elif isinstance(first, Sums) and first.layout != MAX and not _is_sparse(request, resampling):
         blocks = zip(*(_from_sums(request, model, resampling) for model in models), strict=True)
@@ -41,6 +51,10 @@ def replicate(metric: Metric, observed: list[Any], resampling: Resampling) -> li
         blocks = _from_groups(nested, resampling)
     else:
         return list(np.array(list(_from_rows(metric, request, resampling))).T)
+    return _values(metric, blocks)
+
+
+def _values(metric: Metric, blocks: Iterable[Any]) -> list[Array]:
     values = [[over_slots(metric, summary)[0] for summary in block] for block in blocks]
     return [np.concatenate(parts) for parts in zip(*values, strict=True)]
 

@@ -102,8 +102,7 @@ def with_intervals(
             metric, columns["y_true"], models, weights, groups, clusters, stratify, decides
         )
         first = own[0][1]
-        for index, (_, result) in enumerate(own):
-            results.append(_estimated(result, sample, [index], members, settings))
+        estimates = [_Estimates(result, [index]) for index, (_, result) in enumerate(own)]
         for index, (_, result) in enumerate(own[1:], 1):
             difference = Result(
                 f"{result.model} - {first.model}",
@@ -111,7 +110,13 @@ def with_intervals(
                 result.values - first.values,
                 first.reasons + result.reasons,
             )
-            results.append(_estimated(difference, sample, [index, 0], members, settings))
+            estimates.append(_Estimates(difference, [index, 0]))
+        told = _knowing_classes(metric, sample)
+        for slot, rows in enumerate(members):
+            group = sample if rows is None else sample.picked(rows)
+            for each in estimates:
+                each.add(slot, told, group, settings, may_fail=rows is not None)
+        results += [each.result() for each in estimates]
     overall = (
         (lambda: with_intervals(report.overall, plan, columns, settings, stratify))
         if report.by
@@ -122,38 +127,37 @@ def with_intervals(
     return detailed
 
 
-def _estimated(
-    result: Result,
-    sample: Sample,
-    models: list[int],
-    members: list[Array | None],
-    settings: Settings,
-) -> Result:
-    sample = dataclasses.replace(sample, models=[sample.models[index] for index in models])
-    names = ("low", "high", "standard_error", "p_value")[: 2 + len(models)]
-    extras = {name: np.full(len(members), math.nan) for name in names}
-    troubles: dict[str, Array] = {}
-    metric = _knowing_classes(result.metric, sample)
-    for slot in np.flatnonzero(~np.isnan(result.values)):
-        rows = members[slot]
+class _Estimates:
+    """The intervals of one model, or of its difference from another, in each group."""
+
+    def __init__(self, result: Result, models: list[int]) -> None:
+        self._result, self._models = result, models
+        names = ("low", "high", "standard_error", "p_value")[: 2 + len(models)]
+        self._extras = {name: np.full(len(result.values), math.nan) for name in names}
+        self._troubles: dict[str, Array] = {}
+
+    def add(
+        self, slot: int, metric: Metric, sample: Sample, settings: Settings, may_fail: bool
+    ) -> None:
+        values = self._result.values
+        if np.isnan(values[slot]):
+            return
+        sample = dataclasses.replace(sample, models=[sample.models[at] for at in self._models])
         with collected_notes() as notes:
             try:
-                found = estimate(
-                    metric,
-                    sample if rows is None else sample.picked(rows),
-                    settings,
-                    ["a", "b"][: len(models)],
-                )
-                for name in names:
-                    extras[name][slot] = getattr(found, name)
+                found = estimate(metric, sample, settings, ["a", "b"][: len(self._models)])
+                for name, column in self._extras.items():
+                    column[slot] = getattr(found, name)
             except ValueError as error:
-                if rows is None or isinstance(error, TooLargeError) or settings.method == "delong":
+                if not may_fail or isinstance(error, TooLargeError) or settings.method == "delong":
                     raise
                 notes.append((True, f"No interval: {error}"))
         for _, text in notes:
-            troubles.setdefault(text, np.zeros(len(members), bool))[slot] = True
-    reasons = result.reasons + [(where, text) for text, where in troubles.items()]
-    return dataclasses.replace(result, extras=extras, reasons=reasons)
+            self._troubles.setdefault(text, np.zeros(len(values), bool))[slot] = True
+
+    def result(self) -> Result:
+        reasons = self._result.reasons + [(where, text) for text, where in self._troubles.items()]
+        return dataclasses.replace(self._result, extras=self._extras, reasons=reasons)
 
 
 def _knowing_classes(metric: Metric, sample: Sample) -> Metric:
