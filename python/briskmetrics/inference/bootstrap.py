@@ -34,10 +34,10 @@ def replicate(metric: Metric, observed: list[Any], resampling: Resampling) -> li
     if type(first) is LabelCounts and not first.width:
         # Cells are drawn, and they depend on which models there are.
         return _values(metric, _from_cells(metric.request(), observed, resampling))
-    models = list(map(id, sample.models))
-    if not sample.replicated.keys() >= set(models):
-        sample.replicated.update(zip(models, _by_units(metric, observed, resampling), strict=True))
-    return [sample.replicated[model] for model in models]
+    keys = [(metric, resampling.seed, resampling.count, id(model)) for model in sample.models]
+    if not sample.replicated.keys() >= set(keys):
+        sample.replicated.update(zip(keys, _by_units(metric, observed, resampling), strict=True))
+    return [sample.replicated[key] for key in keys]
 
 
 def _by_units(metric: Metric, observed: list[Any], resampling: Resampling) -> list[Array]:

@@ -50,8 +50,8 @@ class Sample:
     clusters: Any = None
     # True stands for the classes of the truth.
     strata: Any = None
-    # One metric's values in each replicate, by the `id` of a model, for when it is compared too.
-    replicated: dict[int, Array] = dataclasses.field(default_factory=dict)
+    # Replicates found so far, for a model that is then compared with another.
+    replicated: dict[Any, Array] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(
