@@ -87,11 +87,11 @@ def for_each(goals):
     return pytest.mark.parametrize(("job", "goals"), goals.items(), ids=ids)
 
 
-def check_speed(job, goals, benchmark, verdicts):
+def check_speed(job, goals, benchmark, verdicts, **rule):
     names = {name for peers in goals for name in peers}
     if ARGSORT in names:
         names.add("NumPy")  # sorting gives no answer to check ours against
-    result = measure(job, BUDGET_SECONDS, only=names)
+    result = measure(job, BUDGET_SECONDS, only=names, **rule)
     faults = {name: note for name, note in result.notes.items() if note != NOT_INSTALLED}
     assert not faults
     verdicts += [against(result, peers, goal) for peers, goal in goals.items()]
@@ -108,7 +108,8 @@ def test_every_metric_has_a_case():
 
 @for_each(HEADLINES)
 def test_headline(job, goals, benchmark, verdicts):
-    check_speed(job, goals, benchmark, verdicts)
+    # Early calls on large inputs pay for memory that the system has yet to map.
+    check_speed(job, goals, benchmark, verdicts, patience=1.5)
 
 
 @needs_linux

@@ -110,7 +110,7 @@ def time_on_one_thread(cell, budget):
         bm.set_num_threads(threads)
 
 
-def measure(cell, budget, only=None, skip=()):
+def measure(cell, budget, only=None, skip=(), patience=PATIENCE_SECONDS):
     """Time us and our peers (`only` those, if given), each for about `budget` seconds."""
     case, data, result = cell.case, load(cell.spec), Result(cell)
     tolerance = FLOAT32_TOLERANCE if cell.spec.floats == "float32" else case.tolerance
@@ -135,5 +135,5 @@ def measure(cell, budget, only=None, skip=()):
                 runs[name] = call, first
             else:
                 result.notes[name] = DISAGREES
-    result.seconds = {name: best_time(*run, budget) for name, run in runs.items()}
+    result.seconds = {name: best_time(*run, budget, patience) for name, run in runs.items()}
     return result

@@ -104,7 +104,8 @@ pub fn map<T: Send, S: Default, R: Send>(
 ) -> Result<Vec<R>> {
     let mut results = Vec::new();
     memory::reserve(&mut results, tasks.len())?;
-    in_order(tasks, work, |result| {
+    // A thread that keeps to its own part finds it in its own cache when the call is repeated.
+    in_parts(true, tasks, work, |result| {
         results.push(result);
         Ok(())
     })?;
@@ -113,6 +114,16 @@ pub fn map<T: Send, S: Default, R: Send>(
 
 /// Like `map`, but hands each result to `collect` as soon as all earlier ones have been.
 pub fn in_order<T: Send, S: Default, R: Send>(
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(T, &mut S) -> Result<R> + Sync,
+    collect: impl FnMut(R) -> Result<()> + Send,
+) -> Result<()> {
+    in_parts(false, tasks, work, collect)
+}
+
+/// If `apart`, each thread starts on its own run of tasks, and then helps with the others.
+fn in_parts<T: Send, S: Default, R: Send>(
+    apart: bool,
     mut tasks: impl ExactSizeIterator<Item = T> + Send,
     work: impl Fn(T, &mut S) -> Result<R> + Sync,
     mut collect: impl FnMut(R) -> Result<()> + Send,
@@ -121,48 +132,64 @@ pub fn in_order<T: Send, S: Default, R: Send>(
     if count <= 1 {
         return tasks.try_for_each(|task| collect(work(task, &mut S::default())?));
     }
-    let queue = Mutex::new(Some(tasks.enumerate()));
-    let next = || queue.lock().ok()?.as_mut()?.next();
-    let waiting = memory::collect((0..count).map(|_| Mutex::new(None::<Result<R>>)))?;
+    let slots = memory::collect(tasks.map(|task| Mutex::new((Some(task), None::<Result<R>>))))?;
+    let part_len = if apart { count.div_ceil(threads()) } else { count };
+    let parts: Vec<_> = split(0..count, part_len).map(Mutex::new).collect();
+    // Tasks after a fault are not needed.
+    let needed = AtomicUsize::new(count);
+    let next = |part: usize| {
+        let index = parts[part % parts.len()].lock().ok()?.next()?;
+        let is_needed = index < needed.load(Ordering::Relaxed);
+        Some((index, slots[index].lock().ok()?.0.take().filter(|_| is_needed)?))
+    };
     let turn = Mutex::new((0, collect, Ok(())));
     // A thread that finds another collecting goes back to work. The last call takes what is left.
     let collect_ready = || {
         let Ok(mut turn) = turn.try_lock() else { return true };
         let (index, collect, outcome) = &mut *turn;
         while outcome.is_ok()
-            && let Some(result) = waiting.get(*index).and_then(|slot| slot.lock().ok()?.take())
+            && let Some(result) = slots.get(*index).and_then(|slot| slot.lock().ok()?.1.take())
         {
             *outcome = result.and_then(&mut *collect);
             *index += 1;
         }
         outcome.is_ok()
     };
-    on_threads(count, &|| {
+    on_threads(count, &|thread| {
         let mut state = S::default();
-        while let Some((index, task)) = next() {
-            let result = checkpoint().and_then(|()| work(task, &mut state));
-            let failed = result.is_err();
-            *waiting[index].lock().expect(UNPOISONED) = Some(result);
-            if failed || !collect_ready() {
-                *queue.lock().expect(UNPOISONED) = None;
+        for part in thread..thread + parts.len() {
+            while let Some((index, task)) = next(part) {
+                let result = checkpoint().and_then(|()| work(task, &mut state));
+                let still_needed = match result {
+                    Ok(_) => count,
+                    Err(Fault::Interrupted) => 0,
+                    Err(_) => index,
+                };
+                slots[index].lock().expect(UNPOISONED).1 = Some(result);
+                let still_needed = if collect_ready() { still_needed } else { 0 };
+                if still_needed < count {
+                    needed.fetch_min(still_needed, Ordering::Relaxed);
+                }
             }
         }
     });
     collect_ready();
-    turn.into_inner().expect(UNPOISONED).2
+    let (collected, _, outcome) = turn.into_inner().expect(UNPOISONED);
+    // Only an interrupt leaves a gap before its fault.
+    outcome.and(if collected == count { Ok(()) } else { Err(Fault::Interrupted) })
 }
 
 const UNPOISONED: &str = "a panic under a lock has been raised already";
 
 /// The caller works too, so that it is not idle while the helpers wake.
-fn on_threads(at_most: usize, job: &(dyn Fn() + Sync)) {
+fn on_threads(at_most: usize, job: &(dyn Fn(usize) + Sync)) {
     let threads = threads();
     let helpers = threads.min(at_most) - 1;
     match (helpers > 0).then(|| pool(threads - 1)).flatten() {
-        None => job(),
+        None => job(0),
         Some(pool) => pool.in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| job()));
-            job();
+            (1..=helpers).for_each(|thread| scope.spawn(move |_| job(thread)));
+            job(0);
         }),
     }
 }
@@ -221,6 +248,15 @@ mod tests {
     fn more_tasks_than_memory_is_a_fault() {
         let outcome = map(0..usize::MAX / 2, |_, (): &mut ()| Ok(()));
         assert!(matches!(outcome, Err(Fault::TooLarge { .. })));
+    }
+
+    #[test]
+    fn an_interrupt_in_any_task_is_reported() {
+        for last in [0, 50, 98] {
+            let stop =
+                |task, (): &mut ()| if task == last { Err(Fault::Interrupted) } else { Ok(()) };
+            assert_eq!(map(0..99, stop), Err(Fault::Interrupted));
+        }
     }
 
     #[test]

@@ -188,7 +188,7 @@ impl Terms for Pointwise<'_> {
     }
 
     fn rows_per_pool(&self) -> usize {
-        (16 * BLOCK / self.truth.width().isqrt().max(1)).max(BLOCK)
+        (64 * BLOCK / self.truth.width().max(1)).max(BLOCK)
     }
 
     fn pool(

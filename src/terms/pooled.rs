@@ -64,12 +64,14 @@ pub fn add_up<S: Simd, const TERMS: usize, const BEGUN: usize>(
     simd: S,
     inputs: (impl Input, impl Input),
     centres: &[f64],
-    totals: &mut [Total],
+    out: &mut [Total],
     reductions: [Reduction; TERMS],
     begin: impl Fn(Lanes<S>, Lanes<S>) -> [Lanes<S>; BEGUN] + Copy,
     terms: impl Fn(Lanes<S>, Lanes<S>, [Lanes<S>; BEGUN]) -> [Lanes<S>; TERMS],
 ) {
     let centres: [f64; TERMS] = std::array::from_fn(|term| *centres.get(term).unwrap_or(&0.0));
+    // Kept apart, since `out` may share a cache line with what other threads read.
+    let mut totals: [Total; TERMS] = std::array::from_fn(|term| out[term]);
     for block in parallel::split(0..inputs.0.stored().len(), BLOCK) {
         let mut lanes = [[Lanes::splat(simd, 0.0); 2]; TERMS];
         each_vector(
@@ -104,4 +106,5 @@ pub fn add_up<S: Simd, const TERMS: usize, const BEGUN: usize>(
             }
         }
     }
+    out[..TERMS].copy_from_slice(&totals);
 }

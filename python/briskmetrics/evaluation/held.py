@@ -134,6 +134,12 @@ class Held:
         """Whether all is the same that must stay so between batches."""
         for name, mine in self.columns.items():
             theirs = other.columns.get(name, mine)
+            if (
+                type(theirs) is np.ndarray
+                and type(mine) is not Coded
+                and mine.ndim == 1 == theirs.ndim
+            ):
+                continue
             if _kind(mine) != _kind(theirs) or mine.shape[1:] != theirs.shape[1:]:
                 return False
         return True

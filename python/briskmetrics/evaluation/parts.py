@@ -57,7 +57,8 @@ def hold(batch: Batch, needs: list[Need], store: Store) -> Held:
         if (name := column_name(need)) not in columns:
             columns[name] = store.keep(numbers(batch.sources[need.source], need.source[0]))
     labels = batch.labels
-    classes = batch.classes if labels.ndim == 1 and set(readers) != {read_values} else None
+    are_classes = labels.ndim == 1 and readers.count(read_values) < len(readers)
+    classes = batch.classes if are_classes else None
     columns["y_true"] = store.keep(labels, (classes[0], classes[-1]) if classes else None)
     if batch.weights is not None:
         columns["weight"] = store.keep(batch.weights)
@@ -79,10 +80,10 @@ def checked_groups(groups: Any) -> Any:
 
 def check_held(need: Need, batch: Batch) -> Classes:
     """Refuses now what the metric would refuse once the rows are held."""
-    argument = need.source[0]
+    argument, reader = need.source[0], need.request.reader
     other = numbers(batch.sources[need.source], argument)
     columns = other.shape[1] if other.ndim == 2 else 1
-    if need.request.reader is read_values:
+    if reader is read_values:
         rows = need.request.read(batch.truth, other)
         terms, domain = need.request.options
         Request(read_pointwise, terms).read(rows.truth, rows.other)
@@ -92,12 +93,12 @@ def check_held(need: Need, batch: Batch) -> Classes:
     check_values(other, argument)
     if batch.weights is not None:
         check_values(batch.weights, "sample_weight")
-    if need.request.reader is read_groups:
+    if reader is read_groups:
         label_vector(batch.labels, "y_true")
         vector(other, argument)
     if batch.labels.ndim == 1:
-        is_roc = need.request.reader is read_ranked and not need.request.options.wanted[0]
-        if is_roc and columns > 2 and distance_from_one(other) > _SUM_TOLERANCE:
+        is_roc = columns > 2 and reader is read_ranked and not need.request.options.wanted[0]
+        if is_roc and distance_from_one(other) > _SUM_TOLERANCE:
             row = abs(np.sum(other, axis=1, dtype=np.float64) - 1).argmax()
             problem = "Multiclass ROC AUC needs probabilities, but the scores do not sum to 1"
             raise InputError(problem, argument, int(row))
