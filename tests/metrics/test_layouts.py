@@ -68,7 +68,7 @@ def test_calibration_with_many_rows_on_the_edges(bins, labels, dtype):
     truth = (rng.random(len(scores)) < scores).astype(labels)
     found = bm.calibration_curve(truth, scores, n_bins=bins)
     assert_allclose(found, calibration_curve(truth, scores.astype("f8"), n_bins=bins), 1e-12)
-    scores[9000] = np.nextafter(scores.max(), 2)
+    scores[9000] = 1 + np.finfo(dtype).eps
     with pytest.raises(bm.InputError, match="row 9000"):
         bm.calibration_curve(truth, scores, n_bins=bins)
 
