@@ -5,7 +5,7 @@ pub mod counts;
 mod dense_labels;
 mod layout;
 pub mod multilabel;
-mod rough;
+pub mod rough;
 pub mod sums;
 
 use std::ops::Range;

@@ -8,9 +8,10 @@ use crate::compensated::Sum;
 use crate::simd;
 
 /// An addition waits for the last one to the same cell, so rows take turns with copies of it.
-const COPIES: usize = 4;
+pub const COPIES: usize = 4;
 /// Each copy then sums 1,024 values at most, which is off by less than 1e-13.
-const BLOCKS_PER_FLUSH: usize = 1024 * COPIES / BLOCK;
+pub const RUN: usize = 1024 * COPIES;
+const BLOCKS_PER_FLUSH: usize = RUN / BLOCK;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]

@@ -9,15 +9,12 @@ use crate::fault::{Fault, Result};
 use crate::lanes::{Input, doubts_of_probability, each_vector};
 use crate::math::ROUNDER;
 use crate::summary::bins::bin_of;
+use crate::summary::rough::{COPIES, RUN};
 use crate::summary::sums::Terms;
 use crate::{parallel, simd};
 
 /// One for each bin and class.
 const CELLS: usize = 256;
-/// An addition waits for the last one to the same cell, so rows take turns with copies of it.
-const COPIES: usize = 4;
-/// Each copy then sums 1,024 values at most, which is off by less than 1e-13.
-const RUN: usize = 1024 * COPIES;
 
 /// Each holds a number of rows and the sum of their probabilities.
 type Cells = [[[f64; 2]; COPIES]; CELLS];

@@ -9,7 +9,7 @@ from ..inputs.forms import joined
 from ..summaries.class_scores import ClassSums
 from ..summaries.counts import Tally
 from ..summaries.sums import Sums
-from .held import SHORT_CHUNK, Held
+from .held import SHORT_CHUNK, Held, by_halves
 from .state import State
 
 LIMIT = 128
@@ -33,9 +33,8 @@ def total(states: Sequence[State]) -> State:
     return State(None, sum(rows), any(weighted), totals, held[0] and _held_total(held))
 
 
-def _by_halves(parts: Sequence[Any]) -> Any:
-    half = len(parts) // 2
-    return _by_halves(parts[:half]).merged(_by_halves(parts[half:]), None) if half else parts[0]
+def _merged(parts: Sequence[Any]) -> Any:
+    return by_halves(lambda first, second: first.merged(second, None), parts)
 
 
 def _part_total(parts: Sequence[Any]) -> Any:
@@ -43,11 +42,11 @@ def _part_total(parts: Sequence[Any]) -> Any:
     if isinstance(first, Tally):
         return type(first).total(parts)
     if not isinstance(first, Sums):
-        return _by_halves(parts)
+        return _merged(parts)
     if isinstance(first, ClassSums) and not all(
         part.classes == first.classes and part.as_negative is None for part in parts
     ):
-        return _by_halves(parts)
+        return _merged(parts)
     with np.errstate(all="ignore"):
         table = np.ascontiguousarray(np.array([part.fields for part in parts]).T)
         return first.replaced(first.pooled(table).tolist())
@@ -55,12 +54,12 @@ def _part_total(parts: Sequence[Any]) -> Any:
 
 def _held_total(helds: Sequence[Held]) -> Held:
     if len({len(held.columns) for held in helds}) > 1:
-        return _by_halves(helds)
+        return _merged(helds)
     columns = {}
     for name, first in helds[0].columns.items():
         chunks = [held.columns[name] for held in helds]
         if not all(type(chunk) is np.ndarray and chunk.dtype == first.dtype for chunk in chunks):
-            return _by_halves(helds)
+            return _merged(helds)
         are_short = sum(map(len, chunks)) < SHORT_CHUNK * len(chunks)
         columns[name] = np.concatenate(chunks) if are_short else joined(chunks)
     return Held(columns)

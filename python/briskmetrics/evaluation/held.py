@@ -1,6 +1,7 @@
 """Rows kept between batches, for the metrics that no small summary can serve."""
 
 import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -92,6 +93,14 @@ def concatenated(first: Any, second: Any) -> Any:
     if max(len(left[-1]), len(right[0])) < SHORT_CHUNK and _join_exactly(left[-1], right[0]):
         return joined([*left[:-1], np.concatenate([left[-1], right[0]]), *right[1:]])
     return joined(left + right)
+
+
+def by_halves(join: Callable[[Any, Any], Any], pieces: Sequence[Any]) -> Any:
+    """Joins halves, because joining lists or dictionaries one by one would be quadratic."""
+    half = len(pieces) // 2
+    if not half:
+        return pieces[0]
+    return join(by_halves(join, pieces[:half]), by_halves(join, pieces[half:]))
 
 
 def _join_exactly(first: Array, second: Array) -> bool:

@@ -10,7 +10,7 @@ from .._errors import TooLargeError, collected_notes
 from .._types import Array
 from ..catalog import Metric, options_of
 from ..evaluation.batch import Batch
-from ..evaluation.held import Store, concatenated
+from ..evaluation.held import Store, by_halves, concatenated
 from ..evaluation.keys import grouped, united
 from ..evaluation.plan import Plan
 from ..evaluation.report import Report
@@ -26,14 +26,6 @@ from .sample import Sample, check_work
 # Each group is resampled on its own, at a cost of milliseconds.
 MAX_GROUPS = 10_000
 MAX_GROUP_REPLICATES = 10**8
-
-
-def _end_to_end(pieces: list[Any]) -> Any:
-    """Joins halves, because joining lists or dictionaries one by one would be quadratic."""
-    half = len(pieces) // 2
-    return (
-        concatenated(_end_to_end(pieces[:half]), _end_to_end(pieces[half:])) if half else pieces[0]
-    )
 
 
 def _contiguous(column: Any) -> Any:
@@ -68,7 +60,10 @@ class AllRows:
                 self._pieces.setdefault(key, []).append(self._store.keep(loaded))
 
     def columns(self) -> dict[Any, Any]:
-        return {key: _contiguous(_end_to_end(self._pieces.pop(key))) for key in list(self._pieces)}
+        return {
+            key: _contiguous(by_halves(concatenated, self._pieces.pop(key)))
+            for key in list(self._pieces)
+        }
 
 
 def with_intervals(
