@@ -8,14 +8,14 @@ import briskmetrics
 
 PACKAGE = Path(briskmetrics.__file__).parent
 LAYERS = [
-    "_core", "_types", "_errors", "_options", "_threads", "inputs", "summaries", "metrics",
-    "textbook", "catalog", "evaluation", "inference", "sources", "boosting", "scorers",
-    "__init__", "__version__", "cli", "__main__",
+    "_core", "_types", "_errors", "_options", "_threads", "_inputs", "_io", "_statistics",
+    "_metrics", "textbook", "_engine", "_intervals", "_distributed", "_evaluate", "_sklearn",
+    "boosting", "__init__", "__version__", "_cli", "__main__",
 ]  # fmt: skip
 
 
 def layer_of(path):
-    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py").replace("_report", "_engine")
 
 
 def imported_layers(path):
@@ -24,7 +24,7 @@ def imported_layers(path):
         if isinstance(node, ast.ImportFrom) and node.level:
             module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             for alias in node.names:
-                yield f"{module}.{alias.name}".split(".")[1]
+                yield f"{module}.{alias.name}".split(".")[1].replace("_report", "_engine")
 
 
 def test_no_layer_imports_from_one_above():

@@ -3,21 +3,21 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import _core, metrics, textbook
+from . import _core, _metrics, textbook
 from ._errors import InputError, InvalidParameterError, TooLargeError, UndefinedMetricWarning
+from ._metrics import *
+from ._metrics.confusion import ConfusionCounts
+from ._metrics.thresholds import BestThreshold
 from ._threads import get_num_threads, set_num_threads, simd_level
-from .metrics import *
-from .metrics.confusion import ConfusionCounts
-from .metrics.thresholds import BestThreshold
 
 if TYPE_CHECKING:
     from . import boosting as boosting
-    from .catalog import Metric, metric
-    from .evaluation.evaluator import Evaluator
-    from .evaluation.report import Report
-    from .inference.intervals import Comparison, Interval, compare, confidence_interval
-    from .scorers import get_scorer, get_scorer_names
-    from .sources.evaluate import evaluate
+    from ._engine.evaluator import Evaluator
+    from ._evaluate.evaluate import evaluate
+    from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
+    from ._metrics.registry import Metric, metric
+    from ._report.report import Report
+    from ._sklearn.scorers import get_scorer, get_scorer_names
 
 __version__ = _core.VERSION
 
@@ -27,16 +27,16 @@ __all__ = [
     "compare", "confidence_interval", "evaluate", "get_num_threads", "get_scorer",
     "get_scorer_names", "metric", "set_num_threads", "simd_level", "textbook",
 ]  # fmt: skip
-__all__ += metrics.__all__
+__all__ += _metrics.__all__
 
 # Loaded on first use, which keeps the import quick.
 _LAZY = {
-    ".catalog": "Metric metric",
-    ".evaluation.evaluator": "Evaluator",
-    ".evaluation.report": "Report",
-    ".inference.intervals": "Comparison Interval compare confidence_interval",
-    ".scorers": "get_scorer get_scorer_names",
-    ".sources.evaluate": "evaluate",
+    "._metrics.registry": "Metric metric",
+    "._engine.evaluator": "Evaluator",
+    "._report.report": "Report",
+    "._intervals.intervals": "Comparison Interval compare confidence_interval",
+    "._sklearn.scorers": "get_scorer get_scorer_names",
+    "._evaluate.evaluate": "evaluate",
     "sklearn.metrics": """
         ConfusionMatrixDisplay DetCurveDisplay DistanceMetric PrecisionRecallDisplay
         PredictionErrorDisplay RocCurveDisplay adjusted_mutual_info_score adjusted_rand_score

@@ -1,6 +1,6 @@
 """`python -m briskmetrics`."""
 
-from .cli import program
+from ._cli import program
 
 if __name__ == "__main__":
     raise SystemExit(program())

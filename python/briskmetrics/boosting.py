@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from ._engine.decisions import Decision
+from ._inputs.forms import Ragged, bounds_of
+from ._inputs.labels import first_fraction
+from ._inputs.numbers import check_values
+from ._metrics.registry import Metric
+from ._metrics.registry import metric as make_metric
+from ._statistics.class_scores import read_class_scores
 from ._types import Array
-from .catalog import Metric
-from .catalog import metric as make_metric
-from .evaluation.decisions import Decision
-from .inputs.forms import Ragged, bounds_of
-from .inputs.labels import first_fraction
-from .inputs.numbers import check_values
-from .summaries.class_scores import read_class_scores
 
 __all__ = ["lightgbm_metric", "xgboost_metric"]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from briskmetrics.cli import main
+from briskmetrics._cli import main
 
 
 class Outcome(NamedTuple):

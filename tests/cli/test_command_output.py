@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import briskmetrics as bm
-from briskmetrics.cli import commands, output
-from briskmetrics.metrics._traits import TRAITS
+from briskmetrics._cli import commands, output
+from briskmetrics._metrics._traits import TRAITS
 
 FILE = "examples/predictions.csv"
 CLICKS = f"eval {FILE} --true click --score a"
@@ -107,7 +107,7 @@ def test_no_command_loads_a_library_that_it_does_without():
     join = "score examples/solution.csv examples/submission.csv --on id --true items --pred items"
     script = f"""
 import sys
-from briskmetrics.cli import main
+from briskmetrics._cli import main
 assert main(["list"]) == 0 and "pyarrow" not in sys.modules
 assert main("{CLICKS} --by country --pos-label 0 --ci --resamples 9 --best-threshold".split()) == 0
 assert main("{join}".split()) == 0
@@ -124,7 +124,7 @@ def test_a_missing_extra_is_named(library, flags, extra):
     script = f"""
 import sys
 sys.modules["{library}"] = None
-from briskmetrics.cli import main
+from briskmetrics._cli import main
 sys.exit(main("{CLICKS} {flags}".split()))"""
     done = python("-c", script, text=True)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)

@@ -8,7 +8,7 @@ import sklearn.metrics as sk
 from pytest import approx
 
 import briskmetrics as bm
-from briskmetrics.sources import streams, text_blocks
+from briskmetrics._io import streams, text_blocks
 
 FILE = "examples/predictions.csv"
 CLICKS = f"eval {FILE} --true click"

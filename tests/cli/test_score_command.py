@@ -8,7 +8,7 @@ import pytest
 import sklearn.metrics as sk
 from pytest import approx
 
-from briskmetrics.sources import join, streams, text_blocks
+from briskmetrics._io import join, streams, text_blocks
 
 SCORE = "score s.csv p.csv --on id --true v --pred v"
 FORMATS = list(itertools.product(["csv", "parquet", "jsonl"], repeat=2))

@@ -1,7 +1,7 @@
 import pytest
 from shared_cases import TINY, logs
 
-from briskmetrics.sources.distributed import run
+from briskmetrics._distributed import run
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import briskmetrics as bm
-from briskmetrics.sources.distributed.job import Limits
+from briskmetrics._distributed.job import Limits
 
 ROWS = 6000
 # Small enough that these logs need many chunks, ranges and buckets, and a thinned sample.

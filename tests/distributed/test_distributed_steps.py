@@ -15,9 +15,9 @@ from shared_cases import BROAD, GROUP_AUCS, RANKING, ROWS, TINY, assert_same, lo
 from sklearn import metrics as reference
 
 import briskmetrics as bm
-from briskmetrics.sources.distributed import run
-from briskmetrics.sources.distributed.cells import buckets_of
-from briskmetrics.sources.distributed.on_dask import Dask
+from briskmetrics._distributed import run
+from briskmetrics._distributed.cells import buckets_of
+from briskmetrics._distributed.on_dask import Dask
 
 pytestmark = pytest.mark.usefixtures("tiny_limits")
 

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from shared_cases import BROAD, assert_same, request
 
 import briskmetrics as bm
-from briskmetrics.sources.distributed.on_dask import Dask
+from briskmetrics._distributed.on_dask import Dask
 
 pytestmark = [pytest.mark.usefixtures("client", "tiny_limits"), pytest.mark.xdist_group("dask")]
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 import briskmetrics as bm
-from briskmetrics.metrics._traits import TRAITS
+from briskmetrics._metrics._traits import TRAITS
 
 M = bm.metric
 

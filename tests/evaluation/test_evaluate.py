@@ -13,7 +13,7 @@ import pytest
 from metric_problems import problem_named
 
 import briskmetrics as bm
-from briskmetrics.sources.request import ColumnRequest
+from briskmetrics._engine.request import ColumnRequest
 
 
 def written(name, write):

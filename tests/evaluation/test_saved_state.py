@@ -10,7 +10,7 @@ from metric_problems import MAKERS, problem_named
 from saved_states import STATES, completed, evaluator_of
 
 import briskmetrics as bm
-from briskmetrics.evaluation import container
+from briskmetrics._engine import container
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

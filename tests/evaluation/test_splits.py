@@ -13,7 +13,7 @@ from metric_problems import MAKERS, problem_named, softmax
 from numpy.testing import assert_allclose, assert_array_equal
 
 import briskmetrics as bm
-from briskmetrics.metrics._traits import TRAITS
+from briskmetrics._metrics._traits import TRAITS
 
 
 def in_pieces(problem, metrics, order, rng, weights=None, by=None):

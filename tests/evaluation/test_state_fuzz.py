@@ -17,9 +17,9 @@ import pytest
 from saved_states import STATES, completed, evaluator_of
 
 import briskmetrics as bm
-from briskmetrics.catalog import options_of
-from briskmetrics.evaluation import container
-from briskmetrics.metrics._traits import TRAITS
+from briskmetrics._engine import container
+from briskmetrics._metrics._traits import TRAITS
+from briskmetrics._metrics.registry import options_of
 
 ROUNDS = int(os.environ.get("BRISKMETRICS_FUZZ_ROUNDS", "400"))
 ODD = [

@@ -74,7 +74,7 @@ def test_a_long_call_stops_within_a_second(name, csv_file):
 def test_the_command_line_stops_without_a_traceback(csv_file):
     program = """
         import signal, sys, pyarrow.csv
-        from briskmetrics.cli import main
+        from briskmetrics._cli import main
         signal.signal(signal.SIGINT, signal.default_int_handler)
         print("started")
         sys.exit(main(["eval", *[sys.argv[1]] * 2000, "--true", "t", "--pred", "p", "-m", "mse"]))

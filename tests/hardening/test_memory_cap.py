@@ -60,7 +60,7 @@ def test_a_state_file_that_lies_about_its_sizes(tmp_path):
     program = r"""
         import re, struct, sys, zlib
         from pathlib import Path
-        from briskmetrics.evaluation.container import MAGIC
+        from briskmetrics._engine.container import MAGIC
         from children import cap_memory
 
         path = Path(sys.argv[1])

@@ -7,8 +7,8 @@ from metric_problems import MAKERS, problem_named
 from numpy.testing import assert_allclose
 
 import briskmetrics as bm
-from briskmetrics.inference import bootstrap
-from briskmetrics.inference.sample import Resampling, Sample
+from briskmetrics._intervals import bootstrap
+from briskmetrics._intervals.sample import Resampling, Sample
 
 
 def replicates(metric, truth, models, count, weights=None, users=None, clusters=None, strata=False):

@@ -10,7 +10,7 @@ from exact_values import exact_value
 from metric_table import CASES, data
 
 import briskmetrics as bm
-from briskmetrics.summaries.ranked import quantile
+from briskmetrics._statistics.ranked import quantile
 
 POOL = 60
 SIZES = (257, 9_000, 200_000)
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def test_the_table_has_every_metric():
-    assert {case.name for case in CASES} == {*bm.metrics.__all__, "mapk"} > set(DROP_IN)
+    assert {case.name for case in CASES} == {*bm._metrics.__all__, "mapk"} > set(DROP_IN)
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if c.name != "qwk_thresholds"], ids=str)

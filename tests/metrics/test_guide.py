@@ -6,7 +6,8 @@ from pathlib import Path
 import sklearn.metrics
 
 import briskmetrics as bm
-from briskmetrics import catalog, metrics
+from briskmetrics import _metrics as metrics
+from briskmetrics._metrics import registry as catalog
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
 FUNCTIONS = {name: getattr(bm, name) for name in metrics.__all__} | {

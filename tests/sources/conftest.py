@@ -1,7 +1,7 @@
 import pytest
 
-from briskmetrics.sources import text_blocks
-from briskmetrics.sources.scan import scan
+from briskmetrics._io import text_blocks
+from briskmetrics._io.scan import scan
 
 
 def as_list(column):

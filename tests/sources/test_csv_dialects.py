@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from briskmetrics.sources.scan import Role, column_names
+from briskmetrics._io.scan import Role, column_names
 
 pytestmark = pytest.mark.usefixtures("any_block_size")
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from briskmetrics.sources import text_blocks
-from briskmetrics.sources.csv_header import MAX_ROWS_SEARCHED
-from briskmetrics.sources.scan import Role, column_names
+from briskmetrics._io import text_blocks
+from briskmetrics._io.csv_header import MAX_ROWS_SEARCHED
+from briskmetrics._io.scan import Role, column_names
 
 ROLES = {"k": Role.KEY, "y": Role.LABEL, "s": Role.NUMBER}
 FRAGMENTS = [*'kys01.,,;;\t|""\n\n\n\r #\0é', "sep=", "k,y,s\n", "a,1,0.5\n", "\ufeff", "Total"]

@@ -11,8 +11,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
-from briskmetrics.sources import parquet_file, text_blocks
-from briskmetrics.sources.scan import Role, column_names, scan
+from briskmetrics._io import parquet_file, text_blocks
+from briskmetrics._io.scan import Role, column_names, scan
 
 ROLES = {"y": Role.LABEL, "s": Role.NUMBER, "g": Role.KEY}
 DATA = {"g": ["a", "b", "a"], "other": [1, 2, 3], "y": [1, 0, 1], "s": [0.5, 0.25, 1.0]}
@@ -209,7 +209,7 @@ def test_an_endless_row_is_refused(write, read, monkeypatch):
 
 
 def run_python(code):
-    prelude = "import sys\nfrom briskmetrics.sources.scan import Role, scan\n"
+    prelude = "import sys\nfrom briskmetrics._io.scan import Role, scan\n"
     return subprocess.run([sys.executable, "-c", prelude + code], capture_output=True, text=True)
 
 

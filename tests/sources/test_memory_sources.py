@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from briskmetrics.sources.scan import Role, column_names
+from briskmetrics._io.scan import Role, column_names
 
 pytestmark = pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
 

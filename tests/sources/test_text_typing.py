@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from briskmetrics.sources.scan import Role, scan
+from briskmetrics._io.scan import Role, scan
 
 LABELS = {"y": Role.LABEL, "p": Role.LABEL}
 

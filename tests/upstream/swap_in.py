@@ -12,7 +12,7 @@ import pytest
 import sklearn.metrics
 from sklearn.metrics import _classification, _ranking, _regression
 
-import briskmetrics.metrics
+import briskmetrics._metrics
 
 _BYTES = "test_confusion_matrix_at_thresholds_implicit_bytes_pos_label"
 EXCLUDED = {
@@ -43,7 +43,7 @@ def _disabled(*arguments, **options):
 
 
 def _swap(module, name):
-    theirs, ours = getattr(module, name), _noting_calls(getattr(briskmetrics.metrics, name))
+    theirs, ours = getattr(module, name), _noting_calls(getattr(briskmetrics._metrics, name))
     setattr(module, name, ours)
     setattr(sklearn.metrics, name, ours)
     # Whoever still holds the original cannot pass a test with it.

@@ -1,0 +1,80 @@
+"""What an engine must do, and the packing of our objects into the bytes that it moves."""
+
+import itertools
+import pickle
+from collections.abc import Callable, Collection, Iterable, Iterator
+from operator import itemgetter
+from typing import Any, Protocol, TypeVar
+
+from .._io.batch import SourceBatch
+
+T = TypeVar("T")
+
+# An address and a payload.
+Message = tuple[int, bytes]
+# Takes the number of a partition and its batches.
+Sender = Callable[[int, Iterator[SourceBatch]], Iterator[Message]]
+# Takes messages in order of their addresses.
+Receiver = Callable[[Iterable[Message]], Iterator[Message]]
+
+
+class Engine(Protocol):
+    """`mail` is the engine's own lazy frame of messages. Only `reduce` starts a job."""
+
+    # The columns whose schema says that each row holds several values.
+    wide_columns: Collection[str]
+
+    def read(self, sender: Sender) -> Any:
+        """The mail that the partitions send."""
+
+    def shuffle(self, mail: Any, addresses: int, receiver: Receiver) -> Any:
+        """Brings together the messages of each address, and returns the replies."""
+
+    def reduce(self, mail: Any, merge: Receiver, last: Receiver) -> list[bytes]:
+        """Passes the mail up a tree of `merge` with `last` at its root, and fetches the reply."""
+
+
+def sending(step: Callable[[int, Iterator[SourceBatch]], Iterable[tuple[int, Any]]]) -> Sender:
+    def sender(partition: int, batches: Iterator[SourceBatch]) -> Iterator[Message]:
+        for address, content in step(partition, batches):
+            yield address, pickle.dumps(content, pickle.HIGHEST_PROTOCOL)
+
+    return sender
+
+
+def receiving(step: Callable[[int, Iterator[Any]], Any]) -> Receiver:
+    """`step` replies once to each address."""
+
+    def receiver(messages: Iterable[Message]) -> Iterator[Message]:
+        for address, alike in itertools.groupby(messages, itemgetter(0)):
+            reply = step(address, (pickle.loads(payload) for _, payload in alike))
+            yield address, pickle.dumps(reply, pickle.HIGHEST_PROTOCOL)
+
+    return receiver
+
+
+def merging(merge: Callable[[T, T], T], finish: Callable[[T], Any] = lambda each: each) -> Receiver:
+    return receiving(lambda _, contents: finish(_folded(merge, contents)))
+
+
+def reduced(
+    engine: Engine,
+    mail: Any,
+    merge: Callable[[T, T], T],
+    finish: Callable[[T], Any] = lambda each: each,
+) -> Any:
+    """All contents merged and finished on the workers, or None if there is no mail."""
+    replies = engine.reduce(mail, merging(merge), merging(merge, finish))
+    return pickle.loads(replies[0]) if replies else None
+
+
+def _folded(merge: Callable[[T, T], T], contents: Iterator[T]) -> T:
+    """Merges equals, as a binary counter carries, so that time and rounding grow slowly."""
+    stack: list[T] = []
+    for count, content in enumerate(contents, 1):
+        stack.append(content)
+        for _ in range((count & -count).bit_length() - 1):
+            stack[-2:] = [merge(*stack[-2:])]
+    while len(stack) > 1:
+        stack[-2:] = [merge(*stack[-2:])]
+    return stack[0]

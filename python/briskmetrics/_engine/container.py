@@ -1,0 +1,150 @@
+"""The saved file: a tree of plain data and arrays, with a version and a checksum.
+
+Bytes: the magic line; the version (u32) and the length of the tree (u64), little-endian; the tree
+as JSON; each array in C order, little-endian, padded to 8 bytes; the CRC-32 of all that (u32).
+"""
+
+import contextlib
+import datetime
+import errno
+import json
+import math
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._inputs.forms import NUMERIC_DTYPES, Chunked, chunks_of
+
+MAGIC = b"briskmetrics state\n\0"
+VERSION = 1
+_HEAD = struct.Struct("<IQ")
+_DTYPES = {dtype.newbyteorder("<").str: dtype for dtype in NUMERIC_DTYPES}
+_FROM_TEXT: dict[str, Any] = {
+    "bytes": bytes.fromhex,
+    "date": datetime.date.fromisoformat,
+    "datetime": datetime.datetime.fromisoformat,
+}
+
+
+def require(condition: Any, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def pack(tree: Any) -> list[Any]:
+    """The file's bytes, in pieces that share the arrays' memory."""
+    payload: list[Any] = []
+    size = 0
+
+    def as_json(value: Any) -> Any:
+        nonlocal size
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, bytes):
+            return {"$bytes": value.hex()}
+        if isinstance(value, datetime.date):
+            return {
+                "$datetime" if isinstance(value, datetime.datetime) else "$date": value.isoformat()
+            }
+        if not isinstance(value, np.ndarray | Chunked):
+            raise TypeError(f"Cannot save a label or group of type {type(value).__name__}.")
+        dtype, start = value.dtype.newbyteorder("<"), size
+        payload.extend(
+            np.ascontiguousarray(chunk, dtype).reshape(-1).view(np.uint8)
+            for chunk in chunks_of(value)
+        )
+        size += math.prod(value.shape) * dtype.itemsize
+        payload.append(bytes(-size % 8))
+        size += -size % 8
+        return {"$array": [dtype.str, value.shape, start]}
+
+    text = json.dumps(tree, default=as_json).encode()
+    text += b" " * (-len(text) % 8)
+    pieces: list[Any] = [MAGIC, _HEAD.pack(VERSION, len(text)), text, *payload]
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return [*(memoryview(piece) for piece in pieces), struct.pack("<I", checksum)]
+
+
+def unpack(data: bytes) -> Any:
+    """The tree. Arrays are views of `data`, so a file cannot ask for more memory than it has."""
+    require(data.startswith(MAGIC), "it does not start like one")
+    version, length = _HEAD.unpack_from(data, len(MAGIC))
+    require(
+        version == VERSION, f"it has format version {version}, and this release reads {VERSION}"
+    )
+    body = memoryview(data)[:-4]
+    require(zlib.crc32(body) == struct.unpack("<I", data[-4:])[0], "it is truncated or corrupt")
+    start = len(MAGIC) + _HEAD.size
+    payload, used = body[start + length :], 0
+
+    def from_json(entry: dict[str, Any]) -> Any:
+        nonlocal used
+        kind = next(iter(entry), "")
+        if kind != "$array":
+            return _FROM_TEXT[kind[1:]](entry[kind]) if kind.startswith("$") else entry
+        code, shape, offset = entry[kind]
+        require(
+            all(type(n) is int and n >= 0 for n in shape) and offset >= used,
+            "an array is misplaced",
+        )
+        used = offset + math.prod(shape) * _DTYPES[code].itemsize
+        require(used <= len(payload), "an array is larger than the file")
+        return (
+            np.frombuffer(payload[offset:used], code)
+            .astype(_DTYPES[code], copy=False)
+            .reshape(shape)
+        )
+
+    return json.loads(bytes(body[start : start + length]), object_hook=from_json)
+
+
+@contextlib.contextmanager
+def refusing_damage(origin: str) -> Iterator[None]:
+    """Whatever a malformed tree trips over, the caller sees a ValueError that names the file."""
+    try:
+        yield
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RuntimeError,
+        struct.error,
+    ) as error:
+        reason = error if isinstance(error, ValueError) else "its contents are malformed"
+        raise ValueError(f"{origin} is not a readable briskmetrics state: {reason}") from error
+
+
+def read(path: str | os.PathLike[str]) -> bytes:
+    """The file's bytes, or only the first few if it is some other file, which may be huge."""
+    with open(path, "rb") as file:
+        head = file.peek(len(MAGIC))
+        return file.read() if head.startswith(MAGIC) else head
+
+
+def write(path: str | os.PathLike[str], pieces: list[Any]) -> None:
+    """Replaces the file whole or not at all."""
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.draft")
+    try:
+        if os.path.exists(target) and not os.path.isfile(target):
+            raise OSError(errno.EINVAL, "Not a regular file")
+        with open(draft, "xb") as file:
+            if os.path.isfile(target):
+                os.chmod(draft, os.stat(target).st_mode)
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)

@@ -1,0 +1,1 @@
+"""`evaluate`: from a source and the names of its columns to a report."""

@@ -1,0 +1,186 @@
+"""Class labels and group keys.
+
+Small whole numbers index the kernels' tables as they are. Anything else is `Coded` first.
+"""
+
+from numbers import Real
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from .. import _core
+from .._errors import InputError
+from .._types import Array, Names
+from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, chunks_of
+from .loading import load
+from .numbers import check_values, explain, not_a_vector
+
+T = TypeVar("T")
+Labels: TypeAlias = Numbers | Coded
+
+_ndarray = np.ndarray
+
+
+def targets(data: Any, name: str) -> Any:
+    """A vector of labels, or a matrix that may prove to be a multilabel indicator."""
+    if type(data) is _ndarray and data.ndim == 1 and data.dtype in NUMERIC_DTYPES:
+        return data
+    values = load(data, name)
+    if type(values) is Coded:
+        # Categories that are numbers obey the rules for numbers.
+        fractions = any(
+            isinstance(label, float) and not label.is_integer() for label in values.names
+        )
+        return np.asarray(values) if fractions else values
+    return values[:, 0] if values.shape[1:] == (1,) else values
+
+
+def label_vector(data: Any, name: str) -> Labels:
+    labels = targets(data, name)
+    if labels.ndim != 1:
+        raise not_a_vector(name, labels.shape)
+    return labels
+
+
+def label_list(data: Any, name: str = "labels") -> list[Any]:
+    """An option that lists labels."""
+    if type(data) is list and all(type(label) in (int, str) for label in data):
+        return data
+    labels = label_vector(data, name)
+    return (
+        [labels.names[code] for code in np.asarray(labels.codes).tolist()]
+        if type(labels) is Coded
+        else np.asarray(labels).tolist()
+    )
+
+
+def first_fraction(values: Any) -> int | None:
+    """The first row with a number that is not whole."""
+    if type(values) in (Coded, Ragged) or values.dtype.kind != "f" or not len(values):
+        return None
+    values = np.asarray(values)
+    fractional = (values != np.floor(values)).reshape(len(values), -1).any(axis=1)
+    return int(fractional.argmax()) if fractional.any() else None
+
+
+def target_type(values: Any, name: str) -> str:
+    """What scikit-learn calls this kind of target. Slow: it serves to word errors."""
+    if type(values) is Ragged:
+        return "multilabel-indicator"
+    if values.ndim > 2 or values.shape[1:] == (0,):
+        return "unknown"
+    if type(values) is not Coded and values.dtype.kind == "f":
+        check_values(values, name)
+    suffix = "-multioutput" if values.ndim == 2 else ""
+    if first_fraction(values) is not None:
+        return "continuous" + suffix
+    if suffix:
+        is_indicator = values.dtype in NUMERIC_DTYPES and np.isin(values, (0, 1)).all()
+        return "multilabel-indicator" if is_indicator else "multiclass-multioutput"
+    return (
+        "binary"
+        if len(np.unique(values.codes if type(values) is Coded else values)) <= 2
+        else "multiclass"
+    )
+
+
+def refusal(problem: str, *inputs: tuple[Any, str]) -> ValueError:
+    """An error about the type of targets, with the row that decided it if there is one."""
+    for values, name in inputs:
+        if (row := first_fraction(values)) is not None:
+            return InputError(problem, name, row)
+        if values.ndim == 2 and type(values) is not Ragged and values.dtype in NUMERIC_DTYPES:
+            others = np.argwhere(~np.isin(values, (0, 1)))
+            if len(others):
+                return InputError(problem, name, *others[0].tolist())
+    return ValueError(f"{problem}. See {' and '.join(name for _, name in inputs)}.")
+
+
+def unsupported(values: Any, name: str) -> ValueError:
+    return refusal(f"{target_type(values, name)} format is not supported", (values, name))
+
+
+def factorize(values: Numbers, name: str) -> tuple[Array, Array]:
+    """Codes in order of first appearance, and the value of each."""
+    if len({chunk.dtype.kind for chunk in chunks_of(values)}) > 1:
+        values = np.asarray(values)
+    try:
+        codes, first_rows = _core.factorize_numbers(values)
+    except _core.Fault as fault:
+        raise explain(fault, (name, name), values, None, None) from None
+    return codes, values[first_rows]
+
+
+def coded(labels: Labels, name: str) -> Coded:
+    """Labels in the form that always works. Refuses numbers that are no labels."""
+    if isinstance(labels, Coded):
+        return labels
+    codes, names = factorize(labels, name)
+    if first_fraction(names) is not None or not np.isfinite(names).all():
+        raise unsupported(labels, name)
+    return Coded(codes, names.tolist())
+
+
+def in_order(labels: Any) -> list[Any]:
+    try:
+        return sorted(labels)
+    except TypeError:
+        kinds = {isinstance(label, Real): label for label in labels}
+        examples = " and ".join(map(repr, kinds.values()))
+        raise ValueError(
+            f"Mix of label input types (string and number), such as {examples}."
+        ) from None
+
+
+def shown(labels: list[Any]) -> str:
+    """Labels as NumPy prints them, which also shortens a long list."""
+    return np.array2string(np.array(labels), threshold=40)
+
+
+def distinct(labels: Labels, name: str) -> list[Any]:
+    """The labels that occur, in order."""
+    if not isinstance(labels, Coded):
+        try:
+            return typed(_core.label_totals(labels, None, None, None)[0], labels.dtype)
+        except _core.Fault:
+            return sorted(coded(labels, name).names)
+    used = _core.label_totals(labels.codes, len(labels.names), None, None)[0]
+    return in_order([labels.names[code] for code in used])
+
+
+def typed(labels: list[int], dtype: np.dtype[Any]) -> list[Any]:
+    """Labels from a kernel, as the type that the user gave."""
+    kind = dtype.kind
+    return (
+        labels if kind == "i" or kind == "u" else list(map(float if kind == "f" else bool, labels))
+    )
+
+
+def positions(labels: Labels, classes: list[Any], name: str) -> Numbers:
+    """Each label's place in `classes`. Labels that are not there get later places."""
+    return coded(labels, name).renamed({label: place for place, label in enumerate(classes)})
+
+
+def indicator_lists(values: Any) -> tuple[Any, Any]:
+    """An indicator matrix as the kernels take it."""
+    return (values.items, values.bounds) if type(values) is Ragged else (values, None)
+
+
+def check_same_targets(names: Names, truth: Any, prediction: Any) -> None:
+    """Raises unless both are class labels or both are indicator matrices. Slow."""
+    inputs = (truth, names[0]), (prediction, names[1])
+    kinds = [target_type(*pair) for pair in inputs]
+    if set(kinds) <= {"binary", "multiclass"}:
+        return
+    if kinds[0] != kinds[1]:
+        raise refusal(
+            f"Classification metrics can't handle a mix of {kinds[0]} and {kinds[1]} targets",
+            *inputs,
+        )
+    if kinds[0] != "multilabel-indicator":
+        raise refusal(f"{kinds[0]} is not supported", *inputs)
+    if truth.shape != prediction.shape:
+        raise ValueError(
+            "Multi-label binary indicator input with different numbers of labels: "
+            f"{names[0]} has {truth.shape[1]} and {names[1]} has {prediction.shape[1]}."
+        )

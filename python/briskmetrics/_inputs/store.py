@@ -1,0 +1,113 @@
+"""Copies of columns that outlive their batch, and their joining end to end."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from .forms import Coded, Ragged, chunks_of, joined
+from .labels import in_order
+
+# Chunks shorter than this cost more to track than to copy.
+SHORT_CHUNK = 1024
+_SLAB_BYTES = 64 << 20
+
+
+def _are_plain_numbers(names: list[Any]) -> bool:
+    if not names or not isinstance(names[0], int | float):
+        return False
+    array = np.array(names)
+    return array.dtype != object and array.tolist() == names
+
+
+class Store:
+    """Copies arrays into large slabs, which the system maps far more cheaply than small ones."""
+
+    def __init__(self) -> None:
+        # For each dtype: the current slab, how much of it is used, and the size of all so far.
+        self._slabs: dict[Any, tuple[Array, int, int]] = {}
+
+    def copy(self, values: Array, dtype: Any) -> Array:
+        if len(values) < SHORT_CHUNK:
+            return values.astype(dtype)
+        slab, used, total = self._slabs.get(dtype) or (np.empty(0, dtype), 0, 0)
+        if (end := used + values.size) > len(slab):
+            used, end = 0, values.size
+            slab = np.empty(max(end, min(4 * total, _SLAB_BYTES // slab.itemsize)), dtype)
+        self._slabs[dtype] = slab, end, total + end - used
+        out = slab[used:end] if values.ndim == 1 else slab[used:end].reshape(values.shape)
+        out[...] = values
+        return out
+
+    def keep(self, values: Any, ends: tuple[Any, Any] | None = None) -> Any:
+        """A copy that the caller cannot change. Whole numbers within `ends` are narrowed."""
+        if type(values) is Ragged:
+            return Ragged(self.keep(values.items), values.bounds.astype(np.int64), values.width)
+        if type(values) is Coded:
+            if _are_plain_numbers(values.names):
+                return self.keep(np.asarray(values))
+            return Coded(self.keep(values.codes, (0, len(values.names))), list(values.names))
+        dtype = None if ends is None or values.dtype.kind == "b" else _narrowest(*ends)
+        if type(values) is np.ndarray:
+            return self.copy(values, dtype or values.dtype)
+        return joined([self.copy(chunk, dtype or chunk.dtype) for chunk in chunks_of(values)])
+
+
+@functools.lru_cache(maxsize=64)
+def _narrowest(low: Any, high: Any) -> Any:
+    fits = -(2**31) <= low <= high < 2**31
+    return np.min_scalar_type(min(int(low), -1 - int(high), -1)) if fits else None
+
+
+def _as_ragged(lists: Any, like: Ragged) -> Ragged:
+    if type(lists) is Ragged:
+        return lists
+    cells = np.asarray(lists)
+    if like.width is None:
+        return Ragged(cells.reshape(-1), np.arange(len(cells) + 1) * cells.shape[1])
+    raise ValueError("y_true must be sparse in every batch, or in none.")
+
+
+def concatenated(first: Any, second: Any) -> Any:
+    """Two columns end to end, sharing their memory."""
+    if not len(first) or not len(second):
+        return first if len(first) else second
+    if type(first) is Ragged or type(second) is Ragged:
+        first, second = _as_ragged(first, second), _as_ragged(second, first)
+        if first.width == second.width:
+            bounds = np.concatenate([first.bounds, second.bounds[1:] + first.bounds[-1]])
+            return Ragged(concatenated(first.items, second.items), bounds, first.width)
+    if first.shape[1:] != second.shape[1:]:
+        raise ValueError("The number of columns in the labels or scores changed between batches.")
+    if type(first) is Coded or type(second) is Coded:
+        first, second = _as_coded(first), _as_coded(second)
+        in_order([first.names[0], second.names[0]])
+        dictionary = {name: code for code, name in enumerate(first.names)}
+        return Coded(concatenated(first.codes, second.renamed(dictionary)), list(dictionary))
+    left, right = chunks_of(first), chunks_of(second)
+    if max(len(left[-1]), len(right[0])) < SHORT_CHUNK and _join_exactly(left[-1], right[0]):
+        return joined([*left[:-1], np.concatenate([left[-1], right[0]]), *right[1:]])
+    return joined(left + right)
+
+
+def by_halves(join: Callable[[Any, Any], Any], pieces: Sequence[Any]) -> Any:
+    """Joins halves, because joining lists or dictionaries one by one would be quadratic."""
+    half = len(pieces) // 2
+    if not half:
+        return pieces[0]
+    return join(by_halves(join, pieces[:half]), by_halves(join, pieces[half:]))
+
+
+def _join_exactly(first: Array, second: Array) -> bool:
+    """NumPy rounds 64-bit integers to floats beside floats or integers of the other sign."""
+    wide = any(side.dtype.kind in "iu" and side.itemsize == 8 for side in (first, second))
+    return not wide or np.result_type(first, second).kind != "f"
+
+
+def _as_coded(values: Any) -> Coded:
+    if type(values) is Coded:
+        return values
+    names, codes = np.unique(values, return_inverse=True)
+    return Coded(codes, names.tolist())

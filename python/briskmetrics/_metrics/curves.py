@@ -1,0 +1,244 @@
+"""Curves over all thresholds. A row is predicted positive when its score >= threshold."""
+
+import bisect
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from .. import _core
+from .._errors import InputError, warn
+from .._inputs.forms import chunks_of, value_at
+from .._inputs.labels import targets, unsupported
+from .._inputs.numbers import check_rows, explain, sample_weights, vector, weightless
+from .._inputs.positive import GREATER, implied_positive, not_a_label, scan_binary
+from .._options import check_flag, check_label
+from .._statistics.terms import SCORED
+from .._types import Array, ArrayLike
+from ._arithmetic import ratio
+
+__all__ = [
+    "auc", "confusion_matrix_at_thresholds", "det_curve", "precision_recall_curve", "roc_curve",
+]  # fmt: skip
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def sweep(
+    kernel: Callable[[Any], T], y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
+) -> tuple[T, list[Any], Any]:
+    """A kernel's result on checked rows, the classes, and the dtype of the scores."""
+    truth = targets(y_true, "y_true")
+    if truth.ndim != 1:
+        raise unsupported(truth, "y_true")
+    scores = vector(y_score, "y_score")
+    weights = None if sample_weight is None else sample_weights(sample_weight)
+    check_rows(SCORED, truth, scores, weights)
+    try:
+        result, classes = scan_binary(
+            lambda codes, classes: kernel(((codes, classes), scores, weights, None)),
+            truth,
+            1 if pos_label is None else pos_label,
+            one_vs_rest=pos_label is not None and pos_label is not GREATER,
+        )
+    except _core.Fault as fault:
+        raise explain(fault, SCORED, truth, scores, weights) from None
+    if result is None:
+        raise unsupported(truth, "y_true")
+    if pos_label is None:
+        implied_positive(classes)
+    if weights is not None and not (value_at(weights, 0) or any(map(np.any, chunks_of(weights)))):
+        raise weightless(weights)
+    return result, classes, scores.dtype
+
+
+def _curve(
+    y_true: Any,
+    y_score: Any,
+    pos_label: Any,
+    sample_weight: Any,
+    keep: str,
+    drop: Any,
+    from_origin: bool = False,
+    rising: bool = False,
+) -> tuple[list[Array], list[Any], Any]:
+    """Thresholds, tp and fp from a point that predicts nothing, or if `rising` up to it."""
+    check_label("pos_label", pos_label)
+    check_flag("drop_intermediate", drop)
+    return sweep(
+        lambda scored: _core.curve(scored, keep if drop else "all", from_origin, rising),
+        y_true,
+        y_score,
+        sample_weight,
+        pos_label,
+    )
+
+
+def _with_infinity(thresholds: Array, place: int) -> Array:
+    thresholds = thresholds.astype(np.float64, copy=False)
+    thresholds[place] = math.inf
+    return thresholds
+
+
+def _still_taking_positions(function: F) -> F:
+    """Accepts keyword-only arguments by position too, with scikit-learn's warning."""
+
+    @functools.wraps(function)
+    def lenient(*arguments: Any, **options: Any) -> Any:
+        if 2 < len(arguments) <= 4:
+            moved = dict(zip(("pos_label", "sample_weight"), arguments[2:], strict=False))
+            listed = ", ".join(f"{name}={value}" for name, value in moved.items())
+            warn(
+                f"Pass {listed} as keyword args. From version 1.11 of scikit-learn, passing them "
+                "by position is an error.",
+                FutureWarning,
+            )
+            return function(*arguments[:2], **moved, **options)
+        return function(*arguments, **options)
+
+    return cast(F, lenient)
+
+
+@_still_taking_positions
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike = None
+) -> tuple[Array, Array, Array, Array, Array]:
+    """tn, fp, fn, tp and the threshold, at each distinct score from the highest down.
+
+    >>> confusion_matrix_at_thresholds([0, 1, 1], [0.5, 0.25, 0.75])[3]
+    array([1., 1., 2.])
+    """
+    (thresholds, tp, fp), _, dtype = _curve(y_true, y_score, pos_label, sample_weight, "all", False)
+    # One large allocation takes fewer page faults than two.
+    tn, fn = np.empty((2, len(tp) - 1))
+    np.subtract(fp[-1], fp[1:], out=tn)
+    np.subtract(tp[-1], tp[1:], out=fn)
+    return tn, fp[1:], fn, tp[1:], thresholds[1:].astype(dtype, copy=False)
+
+
+def _as_rate(counts: Array, kind: str, rate: str) -> Array:
+    if counts[-1] <= 0:
+        warn(f"No {kind} samples in y_true, {rate} value should be meaningless")
+        return np.full(len(counts), math.nan)
+    counts /= counts[-1]
+    return counts
+
+
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """False-positive rates, true-positive rates and thresholds, from infinity down.
+
+    `drop_intermediate` leaves out points in the middle of evenly stepped straight runs. Unless
+    the labels are 0 and 1, or -1 and 1, `pos_label` is needed.
+
+    >>> roc_curve([0, 1, 1], [0.5, 0.25, 0.75])
+    (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([ inf, 0.75, 0.5 , 0.25]))
+    """
+    (thresholds, tp, fp), _, _ = _curve(
+        y_true, y_score, pos_label, sample_weight, "turns", drop_intermediate
+    )
+    return (
+        _as_rate(fp, "negative", "false positive"),
+        _as_rate(tp, "positive", "true positive"),
+        _with_infinity(thresholds, 0),
+    )
+
+
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """Precision and recall at rising thresholds, and a last point (1, 0) that has no threshold.
+
+    `drop_intermediate` keeps only the points next to a change in recall.
+
+    >>> precision_recall_curve([0, 1], [0.25, 0.75])
+    (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.25, 0.75]))
+    """
+    (thresholds, tp, fp), _, dtype = _curve(
+        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, rising=True
+    )
+    fp += tp
+    fp[-1] = 1.0
+    precision = ratio(tp, fp, 0.0) if sample_weight is not None else np.divide(tp, fp, out=fp)
+    if tp[0] == 0:
+        warn(
+            "No positive class found in y_true, recall is set to one for all thresholds.",
+            UserWarning,
+        )
+    recall = np.divide(tp, tp[0], out=tp) if tp[0] else np.ones(len(tp))
+    precision[-1], recall[-1] = 1.0, 0.0
+    return precision, recall, thresholds[:-1].astype(dtype, copy=False)
+
+
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """False-positive rates, false-negative rates and thresholds, where the two errors trade off.
+
+    >>> det_curve([0, 1, 1], [0.5, 0.25, 0.75])
+    (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.25, 0.5 , 0.75]))
+    """
+    (thresholds, tp, fp), classes, _ = _curve(
+        y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, True, True
+    )
+    if pos_label is not None and len(classes) == 2 and pos_label not in classes:
+        raise not_a_label(pos_label, classes)
+    if len(classes) != 2 or not (tp[0] and fp[0]):
+        found = "Only one class is" if len(classes) <= 2 else "More than two classes are"
+        raise ValueError(
+            f"{found} present in y_true. Detection error tradeoff curve is not defined in that "
+            "case."
+        )
+    # From the highest threshold without a false negative to the lowest without a false positive.
+    positives, negatives, count = tp[0], fp[0], len(tp)
+    span = slice(
+        max(count - 1 - bisect.bisect_left(tp[::-1], positives), 0),
+        count + 1 - max(bisect.bisect_right(fp[::-1], 0), 1),
+    )
+    false_alarms, missed = fp[span], np.subtract(positives, tp[span], out=tp[span])
+    false_alarms /= negatives
+    missed /= positives
+    return false_alarms, missed, _with_infinity(thresholds, -1)[span]
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """The area under the points (x, y) by the trapezoid rule. `x` must only rise or only fall.
+
+    >>> auc([0, 1, 2], [0, 1, 1])
+    1.5
+    """
+    x, y = vector(x, "x"), vector(y, "y")
+    if len(x) == len(y) < 2:
+        raise ValueError(
+            f"At least 2 points are needed to compute area under curve, but x.shape = {len(x)}"
+        )
+    check_rows(("x", "y"), x, y, None)
+    try:
+        area, first_rise, first_fall = _core.trapezoid(x, y)
+    except _core.Fault as fault:
+        raise explain(fault, ("x", "y"), x, y, None) from None
+    if first_rise is not None and first_fall is not None:
+        raise InputError(
+            f"x is neither increasing nor decreasing : {np.asarray(x)}.",
+            "x",
+            max(first_rise, first_fall),
+        )
+    return area if first_fall is None else -area

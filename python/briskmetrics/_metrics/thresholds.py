@@ -1,0 +1,209 @@
+"""Choosing where to cut scores. A row is predicted positive when its score >= the threshold."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._inputs.forms import Numbers
+from .._inputs.labels import distinct, factorize, label_vector
+from .._inputs.numbers import check_rows, check_values, explain, sample_weights, vector, weightless
+from .._inputs.positive import GREATER, not_a_label
+from .._options import bad_option, check_choice, check_label
+from .._statistics.counts import LabelCounts
+from .._statistics.requests import StandIn
+from .._statistics.terms import SCORED
+from .._types import Array, ArrayLike
+from . import agreement, precision_recall
+from .confusion import ConfusionCounts, counts_from
+from .curves import confusion_matrix_at_thresholds, sweep
+
+__all__ = ["best_threshold", "metric_at_thresholds", "qwk_thresholds"]
+
+_LABEL_METRICS = (
+    agreement.accuracy_score,
+    agreement.balanced_accuracy_score,
+    agreement.cohen_kappa_score,
+    agreement.hamming_loss,
+    agreement.matthews_corrcoef,
+    agreement.zero_one_loss,
+    precision_recall.f1_score,
+    precision_recall.fbeta_score,
+    precision_recall.jaccard_score,
+    precision_recall.precision_score,
+    precision_recall.recall_score,
+)
+_MAX_RATINGS = 1000
+
+
+class BestThreshold(NamedTuple):
+    """A threshold, and the counts when scores at or above it are predicted positive."""
+
+    threshold: float
+    counts: ConfusionCounts
+
+    @property
+    def tp(self) -> float:
+        return self.counts.tp
+
+    @property
+    def fp(self) -> float:
+        return self.counts.fp
+
+    @property
+    def fn(self) -> float:
+        return self.counts.fn
+
+    @property
+    def tn(self) -> float:
+        return self.counts.tn
+
+    @property
+    def tpr(self) -> float:
+        return self.counts.tpr
+
+    @property
+    def fpr(self) -> float:
+        return self.counts.fpr
+
+
+def best_threshold(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    criterion: str = "top_left",
+    pos_label: Any = None,
+    sample_weight: ArrayLike = None,
+) -> BestThreshold:
+    """The score to cut at, and the counts there. Of equally good scores, the highest.
+
+    `criterion` is "top_left" (the ROC point nearest (0, 1)), "youden" (tpr - fpr), "f1" or "mcc".
+    The positive label is the greater one unless `pos_label` says otherwise.
+
+    >>> best_threshold([0, 0, 1, 1], [0.1, 0.3, 0.4, 0.9])
+    BestThreshold(threshold=0.4, counts=ConfusionCounts(tp=2, fp=0, fn=0, tn=2))
+    """
+    check_choice("criterion", criterion, ("top_left", "youden", "f1", "mcc"))
+    check_label("pos_label", pos_label)
+    (threshold, (tp, fp, positives, negatives)), classes, _ = sweep(
+        lambda scored: _core.best_threshold(scored, criterion),
+        y_true,
+        y_score,
+        sample_weight,
+        GREATER if pos_label is None else pos_label,
+    )
+    if pos_label is not None and pos_label not in classes and len(classes) > 1:
+        raise not_a_label(pos_label, classes)
+    if positives <= 0 or negatives <= 0:
+        raise ValueError("Only one class is present in y_true, so no threshold is best.")
+    return BestThreshold(
+        threshold.item(), counts_from(tp, fp, positives, negatives, sample_weight is not None)
+    )
+
+
+def metric_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric_func: Callable[..., Any],
+    *,
+    sample_weight: ArrayLike = None,
+    metric_params: dict[str, Any] | None = None,
+) -> tuple[Array, Array]:
+    """`metric_func(y_true, y_pred)` at each distinct score from the highest down, and the scores.
+
+    `y_pred` holds 0 and 1. Our own label metrics are computed for all thresholds at once, in
+    O(n log n); any other function is called once per threshold.
+
+    >>> from briskmetrics import accuracy_score
+    >>> metric_at_thresholds([0, 1], [0.25, 0.75], accuracy_score)
+    (array([1. , 0.5]), array([0.75, 0.25]))
+    """
+    if not callable(metric_func):
+        raise bad_option("metric_func", "a callable", metric_func)
+    if not isinstance(metric_params, dict | None):
+        raise bad_option("metric_params", "a dict or None", metric_params)
+    truth, scores = label_vector(y_true, "y_true"), vector(y_score, "y_score")
+    options = dict(metric_params or {})
+    if (
+        at_once := _at_all_thresholds(truth, scores, sample_weight, metric_func, options)
+    ) is not None:
+        return at_once
+    thresholds = confusion_matrix_at_thresholds(
+        np.zeros(len(truth), bool), scores, sample_weight=sample_weight
+    )[-1]
+    scores = np.asarray(scores)
+    order = np.argsort(scores[::-1], kind="stable")
+    order = len(order) - 1 - order[::-1]
+    if sample_weight is not None:
+        weights = np.asarray(sample_weights(sample_weight), np.float64)
+        order = order[weights[order] != 0]
+        options["sample_weight"] = weights[order]
+    labels, scores = np.asarray(truth)[order], scores[order]
+    values = [
+        metric_func(labels, (scores >= cut).astype(np.int32), **options) for cut in thresholds
+    ]
+    return np.asarray(values), thresholds
+
+
+def _at_all_thresholds(
+    truth: Any,
+    scores: Numbers,
+    sample_weight: Any,
+    function: Callable[..., Any],
+    options: dict[str, Any],
+) -> tuple[Array, Array] | None:
+    """Runs one of our scalar label metrics with a slot for each threshold, if it is one."""
+    ours = function in _LABEL_METRICS and options.get("average", "") is not None
+    if not ours or not len(truth) or distinct(truth, "y_true") != [0, 1]:
+        return None
+    tn, fp, fn, tp, thresholds = confusion_matrix_at_thresholds(
+        truth, scores, sample_weight=sample_weight
+    )
+    if tp[-1] <= 0 or fp[-1] <= 0:
+        return None
+    table = np.ones((5, 2, len(tp)))
+    table[:3] = [[tn, tp], [tn + fp, fn + tp], [tn + fn, fp + tp]]
+    counts = LabelCounts([0, 1], table, np.array([[tn, fp], [fn, tp]]))
+    return function(StandIn(counts), None, **options), thresholds
+
+
+def qwk_thresholds(
+    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
+) -> Array:
+    """The cuts on a continuous prediction that maximise `quadratic_weighted_kappa`, exactly.
+
+    There is one cut between each two neighbouring ratings of `y_true`, in rising order, and a
+    score at or above a cut gets the higher rating: `np.unique(y_true)[np.digitize(score, cuts)]`.
+    Cuts lie midway between distinct scores. A rating that is best never predicted gets two equal
+    cuts, or an infinite one if it is the lowest or the highest.
+
+    >>> qwk_thresholds([1, 1, 2, 3], [0.0, 1.0, 2.0, 4.0])
+    array([1.5, 3. ])
+    """
+    truth, scores = vector(y_true, "y_true"), vector(y_score, "y_score")
+    weights = None if sample_weight is None else sample_weights(sample_weight)
+    check_rows(SCORED, truth, scores, weights)
+    check_values(truth, "y_true")
+    ratings = sorted(map(float, factorize(truth, "y_true")[1]))
+    if not 2 <= len(ratings) <= _MAX_RATINGS:
+        raise ValueError(
+            f"y_true must have 2 to {_MAX_RATINGS} distinct ratings, but has {len(ratings)}."
+        )
+    if weights is not None:
+        check_values(weights, "sample_weight", "non_negative")
+        if not np.any(weights):
+            raise weightless(weights)
+        if not (counted := np.asarray(weights) != 0).all():
+            # A row without weight must not move a cut.
+            check_values(scores, "y_score")
+            truth, scores, weights = truth[counted], scores[counted], weights[counted]
+    try:
+        sides, above, blocks = _core.kappa_cuts((None, scores, weights, None), truth, ratings)
+    except _core.Fault as fault:
+        raise explain(fault, SCORED, truth, scores, weights) from None
+    lower, upper = sides.astype(np.float64).reshape(-1, 2).T
+    # Between neighbouring floats, the midpoint may round down onto the lower one.
+    cuts = np.maximum(lower / 2 + upper / 2, np.nextafter(lower, math.inf))
+    return np.select([np.equal(above, 0), np.equal(above, blocks)], [math.inf, -math.inf], cuts)

@@ -1,0 +1,1 @@
+"""Results as numbers, rows, frames, tables and plots."""

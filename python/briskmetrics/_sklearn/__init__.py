@@ -1,0 +1,1 @@
+"""What scikit-learn needs of us."""
