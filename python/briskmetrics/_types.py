@@ -1,6 +1,7 @@
 """Names for the types that signatures share."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -9,6 +10,23 @@ if TYPE_CHECKING:
 else:
     Array = np.ndarray
 
+
+class SupportsArray(Protocol):
+    """NumPy arrays, tensors, and the columns and frames of pandas, Polars and Arrow."""
+
+    def __array__(self) -> object: ...
+
+
+class SparseMatrix(Protocol):
+    """SciPy's sparse arrays and matrices."""
+
+    def tocsr(self) -> object: ...
+
+
+# Anything with one entry, or one list of entries, for each row.
+Data: TypeAlias = Sequence[object] | SupportsArray | SparseMatrix
+# A class label or a key: a number, text, bytes, a date, a time, a duration, a UUID and so on.
+Label: TypeAlias = Hashable
 # A list, an array, a pandas, Polars or Arrow column, or anything with `__array__`.
 ArrayLike: TypeAlias = Any
 # A float in one call, or an array whose last axis runs over slots. Formulas serve both.

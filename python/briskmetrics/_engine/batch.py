@@ -8,7 +8,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._inputs.forms import Numbers
-from .._inputs.keys import Keys, grouped
+from .._inputs.keys import Keys, by_column, grouped
 from .._inputs.labels import distinct, targets
 from .._inputs.loading import unwrap
 from .._inputs.numbers import sample_weights, unequal_lengths
@@ -69,7 +69,7 @@ class Batch:
 
     def _group_by(self, by: Any) -> tuple[str, ...]:
         columns = {
-            name: self._as_long(_column(column, name), name)
+            name: self._as_long(by_column(column, name), name)
             for name, column in _by_columns(by).items()
         }
         if columns and self.rows:

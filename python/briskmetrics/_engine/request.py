@@ -115,8 +115,8 @@ class ColumnRequest:
         """A column with two uses is read for the stricter one."""
         takes = {metric.takes for metric in self.metrics}
         truth = Role.ITEMS if self.has_lists else Role.NUMBER if "values" in takes else Role.LABEL
-        roles = dict.fromkeys(
-            [name for name in (*self.by, self.groups, self.clusters) if name is not None], Role.KEY
+        roles = dict.fromkeys(self.by, Role.GROUP) | dict.fromkeys(
+            [name for name in (self.groups, self.clusters) if name is not None], Role.KEY
         )
         roles |= dict.fromkeys(
             _names(self.truth, "y_true"), truth if isinstance(self.truth, str) else Role.NUMBER

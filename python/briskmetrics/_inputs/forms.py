@@ -100,6 +100,10 @@ class Ragged:
         return int(np.searchsorted(self.bounds, item, side="right")) - 1
 
 
+# Data as it is loaded, whichever library it came from.
+Column: TypeAlias = Array | Chunked | Coded | Ragged
+
+
 def bounds_of(lengths: Any) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 

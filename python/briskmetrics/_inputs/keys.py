@@ -5,14 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
-from .forms import Coded
+from .._types import Array, Data
+from .forms import Coded, Column
 from .labels import factorize, in_order, label_vector
 from .loading import load
 from .numbers import check_values, not_a_vector
 from .placement import Placement
 
 Keys = tuple[Array, ...]
+
+
+def by_column(data: Data, name: str) -> Column:
+    """A `by` column, loaded for `grouped`."""
+    return load(data, name)
 
 
 def group_keys(data: Any, name: str) -> tuple[Array, Array]:

@@ -15,6 +15,7 @@ class Role(enum.Enum):
     NUMBER = "number"
     LABEL = "label"
     KEY = "key"
+    GROUP = "group"  # A key whose nulls are kept, as a group of their own.
     ID = "id"  # A key that rarely repeats, so a dictionary of its values would only cost time.
     ITEMS = "items"
 

@@ -32,7 +32,7 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
 
     def types(number_type: Any) -> dict[int, Any]:
         by_role = {Role.NUMBER: number_type, Role.LABEL: pa.dictionary(pa.int32(), pa.binary())}
-        by_role[Role.KEY] = by_role[Role.LABEL]
+        by_role[Role.KEY] = by_role[Role.GROUP] = by_role[Role.LABEL]
         kinds: dict[int, Any] = {}
         for name, role in roles.items():
             kind = by_role.get(role, pa.binary())

@@ -113,7 +113,7 @@ def _read_file(file: DataFile, roles: Roles, labels: LabelTyping) -> Iterator[So
 def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bool]) -> None:
     """Group 7 and group "7" would be counted apart."""
     for name, column in batch.columns.items():
-        if roles[name] in (Role.KEY, Role.LABEL) and column.null_count < batch.rows:
+        if roles[name] in (Role.KEY, Role.GROUP, Role.LABEL) and column.null_count < batch.rows:
             text = is_text(column.type)
             if first_text.setdefault(name, text) != text:
                 problem = "is text, but not" if text else "is not text, but is"

@@ -66,7 +66,7 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
         as_dictionary = [
             name
             for name, role in roles.items()
-            if role in (Role.LABEL, Role.KEY) and is_text(schema.field(name).type)
+            if role in (Role.LABEL, Role.KEY, Role.GROUP) and is_text(schema.field(name).type)
         ]
         first, batch_rows = 0, _batch_rows(file, names)
         while True:

@@ -14,7 +14,7 @@ def prepare(batch: SourceBatch, roles: Roles, drop_nulls: bool) -> SourceBatch:
     masks = {}
     for name, column in batch.columns.items():
         # The kernels find NaN in numbers and labels as they go, which saves a pass here.
-        nan = drop_nulls or roles[name] in (Role.KEY, Role.ITEMS)
+        nan = drop_nulls or roles[name] in (Role.KEY, Role.GROUP, Role.ITEMS)
         mask = operations_for(column).missing(column, nan)
         if mask is not None and mask.any():
             masks[name] = mask
