@@ -1,26 +1,17 @@
 //! Kernels that turn rows into small summaries. Only `python` knows about the interpreter.
+//!
+//! Each of these modules imports only from those listed before it.
 
 #[macro_use]
-pub mod simd;
-#[macro_use]
-pub mod compensated;
+pub mod runtime;
 
-pub mod column;
-pub mod factorize;
-pub mod fault;
-pub mod labels;
-pub mod lanes;
-pub mod lines;
-pub mod math;
-pub mod memory;
-pub mod parallel;
-pub mod random;
-pub mod ranked;
-pub mod resample;
-pub mod summary;
-pub mod sweeps;
+pub mod input;
+
+pub mod ranking;
+
+pub mod reduce;
+
 pub mod terms;
-pub mod trapezoid;
 
 #[cfg(feature = "python")]
 mod python;

@@ -11,11 +11,11 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use crate::column::{Column, Dtype, Piece};
-use crate::fault::{Argument, require};
-use crate::summary::Rows;
-use crate::summary::multilabel::Indicator;
-use crate::terms::item_lists::ItemLists;
+use crate::input::column::{Column, Dtype, Piece};
+use crate::input::item_lists::ItemLists;
+use crate::reduce::Rows;
+use crate::reduce::multilabel::Indicator;
+use crate::runtime::fault::{Argument, require};
 
 pub type Object<'py> = Bound<'py, PyAny>;
 /// Each row's slot and the number of slots.

@@ -9,7 +9,7 @@ use pyo3::exceptions::{
 };
 use pyo3::prelude::*;
 
-use crate::fault;
+use crate::runtime::fault;
 
 pyo3::create_exception!(
     briskmetrics._core,

@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 
 use super::arrays::{Inputs, Lists, Object, Slots, array, list};
 use super::calls::run;
-use crate::fault::Argument::{Prediction, Truth};
-use crate::fault::require;
-use crate::labels;
-use crate::summary::counts::{self, Cell, LabelTable, Pairs, Weighed};
-use crate::summary::multilabel::IndicatorPair;
+use crate::input::labels;
+use crate::reduce::counts::{self, Cell, LabelTable, Pairs, Weighed};
+use crate::reduce::multilabel::IndicatorPair;
+use crate::runtime::fault::Argument::{Prediction, Truth};
+use crate::runtime::fault::require;
 
 /// The labels that occur, and a flat table `[field, label, slot]`.
 type Table<'py> = (Object<'py>, Object<'py>);

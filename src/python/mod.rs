@@ -4,13 +4,13 @@ mod arrays;
 mod calls;
 mod counts;
 mod objects;
-mod ranked;
+mod ranking;
 mod resample;
 mod sums;
 
 use pyo3::prelude::*;
 
-use crate::{memory, parallel, simd};
+use crate::runtime::{memory, parallel, simd};
 
 #[pyfunction]
 fn set_num_threads(count: usize) {
@@ -29,7 +29,7 @@ fn simd_level() -> &'static str {
 
 #[pyfunction]
 fn line_starts(py: Python<'_>, text: &[u8]) -> PyResult<(usize, Vec<u8>)> {
-    calls::run(py, text.len() / 64, || Ok(crate::lines::line_starts(text)))
+    calls::run(py, text.len() / 64, || Ok(crate::input::lines::line_starts(text)))
 }
 
 #[pymodule]
@@ -47,7 +47,7 @@ mod _core {
             factorize_numbers, factorize_records, factorize_strings, factorize_texts,
             flatten_lists, looked_up, numbers_from_list,
         },
-        ranked::{areas, best_threshold, curve, kappa_cuts, placements, quantile},
+        ranking::{areas, best_threshold, curve, kappa_cuts, placements, quantile},
         resample::Design,
         set_num_threads, simd_level,
         sums::{

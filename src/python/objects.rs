@@ -10,10 +10,11 @@ use pyo3::{Borrowed, ffi};
 
 use super::arrays::{Inputs, Object, array, data};
 use super::calls::run;
-use crate::column::Column;
-use crate::factorize::{self, Dictionary, Factors};
-use crate::fault::{Argument, Fault, require};
-use crate::{labels, memory, parallel};
+use crate::input::column::Column;
+use crate::input::factorize::{self, Dictionary, Factors};
+use crate::input::labels;
+use crate::runtime::fault::{Argument, Fault, require};
+use crate::runtime::{memory, parallel};
 
 /// Each row's code, and each code's first row.
 type Codes<'py> = (Object<'py>, Object<'py>);

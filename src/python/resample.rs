@@ -5,12 +5,12 @@ use pyo3::prelude::*;
 
 use super::arrays::{Inputs, Object, array};
 use super::calls::run;
-use super::ranked::{AreaOptions, Scored, gathered, on_scored, wanted};
-use crate::fault::Argument::{Slot, Weight};
-use crate::fault::require;
-use crate::memory;
-use crate::ranked::order;
-use crate::resample::{self, Entries};
+use super::ranking::{AreaOptions, Scored, gathered, on_scored, wanted};
+use crate::ranking::order;
+use crate::reduce::resample::{self, Entries};
+use crate::runtime::fault::Argument::{Slot, Weight};
+use crate::runtime::fault::require;
+use crate::runtime::memory;
 
 /// Draws of units for the replicates `first..last`.
 #[pyclass(frozen, module = "briskmetrics._core")]

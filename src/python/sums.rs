@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 
 use super::arrays::{Inputs, Lists, Object, Slots, array, fields};
 use super::calls::{run, unknown};
-use crate::fault::Argument::{Prediction, Truth};
-use crate::fault::Fault;
-use crate::labels::Classes;
-use crate::summary::Domain;
-use crate::summary::sums::{self, Reduction};
+use crate::input::labels::Classes;
+use crate::reduce::Domain;
+use crate::reduce::sums::{self, Reduction};
+use crate::runtime::fault::Argument::{Prediction, Truth};
+use crate::runtime::fault::Fault;
 use crate::terms::calibration;
 use crate::terms::class_scores::{ClassScores, ClassTerm};
 use crate::terms::column_pairs::Pointwise;
@@ -192,6 +192,6 @@ pub fn check_values(values: Object<'_>, domain: &str) -> PyResult<()> {
 pub fn trapezoid(x: Object<'_>, y: Object<'_>) -> PyResult<(f64, Option<usize>, Option<usize>)> {
     let (py, inputs) = (x.py(), Inputs::default());
     let (x, y) = inputs.pair(&x, &y)?;
-    let found = run(py, x.rows(), || crate::trapezoid::trapezoids(&x, &y))?;
+    let found = run(py, x.rows(), || crate::reduce::trapezoid::trapezoids(&x, &y))?;
     Ok((found.area.value(), found.first_turns[0], found.first_turns[1]))
 }

@@ -4,14 +4,14 @@ use fearless_simd::{Simd, dispatch, prelude::*, u64x8};
 
 use super::column_pairs::{InputBuffers, Pointwise};
 use super::pooled::Run;
-use crate::compensated::Sum;
-use crate::fault::{Fault, Result};
-use crate::lanes::{Input, doubts_of_probability, each_vector};
-use crate::math::ROUNDER;
-use crate::summary::bins::bin_of;
-use crate::summary::rough::{COPIES, RUN};
-use crate::summary::sums::Terms;
-use crate::{parallel, simd};
+use crate::reduce::bins::bin_of;
+use crate::reduce::grouped_sums::{COPIES, RUN};
+use crate::reduce::sums::Terms;
+use crate::runtime::compensated::Sum;
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::lanes::{Input, doubts_of_probability, each_vector};
+use crate::runtime::math::ROUNDER;
+use crate::runtime::{parallel, simd};
 
 /// One for each bin and class.
 const CELLS: usize = 256;

@@ -6,13 +6,13 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::row_folds::{Cells, Fold, RowFolds};
 use super::{log_loss, rows_at_once};
-use crate::column::{BLOCK, Block, Column};
-use crate::fault::{Result, both, require};
-use crate::labels::Window;
-use crate::lanes::{Lanes, ones_where};
-use crate::parallel;
-use crate::summary::Domain;
-use crate::summary::sums::{Reduction, Terms};
+use crate::input::column::{BLOCK, Block, Column};
+use crate::input::labels::Window;
+use crate::reduce::Domain;
+use crate::reduce::sums::{Reduction, Terms};
+use crate::runtime::fault::{Result, both, require};
+use crate::runtime::lanes::{Lanes, ones_where};
+use crate::runtime::parallel;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ClassTerm {

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::pooled::Run;
 use super::term_list::TermList;
-use crate::column::{Ahead, BLOCK, Block, Column};
-use crate::fault::{Result, both, require};
-use crate::labels::Classes;
-use crate::lanes::Flags;
-use crate::summary::sums::{Reduction, Terms, Total};
-use crate::{memory, parallel};
+use crate::input::column::{Ahead, BLOCK, Block, Column};
+use crate::input::labels::Classes;
+use crate::reduce::sums::{Reduction, Terms, Total};
+use crate::runtime::fault::{Result, both, require};
+use crate::runtime::lanes::Flags;
+use crate::runtime::{memory, parallel};
 
 /// Every term of every column, column after column.
 pub struct Pointwise<'a> {
@@ -234,9 +234,9 @@ impl Terms for Pointwise<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fault::Argument::{Prediction, Truth};
-    use crate::random::Random;
-    use crate::summary::{Rows, sums};
+    use crate::reduce::{Rows, sums};
+    use crate::runtime::fault::Argument::{Prediction, Truth};
+    use crate::runtime::random::Random;
 
     fn reduce(name: &str, reduction: Reduction, t: &[f64], p: &[f64]) -> Result<Vec<f64>> {
         let (t, p) = (Column::from_slice(t, 1, Truth), Column::from_slice(p, 1, Prediction));

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::rows_at_once;
-use crate::column::{Block, Column};
-use crate::compensated::Sum;
-use crate::fault::{Result, both, require};
-use crate::summary::Domain;
-use crate::summary::multilabel::{Indicator, IndicatorBuffers};
-use crate::summary::sums::{Reduction, Terms};
-use crate::{memory, parallel};
+use crate::input::column::{Block, Column};
+use crate::reduce::Domain;
+use crate::reduce::multilabel::{Indicator, IndicatorBuffers};
+use crate::reduce::sums::{Reduction, Terms};
+use crate::runtime::compensated::Sum;
+use crate::runtime::fault::{Result, both, require};
+use crate::runtime::{memory, parallel};
 
 /// Up to this length, comparing with every score beats sorting them.
 const SHORT_ROW: usize = 96;

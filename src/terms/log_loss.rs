@@ -3,13 +3,15 @@
 use fearless_simd::{Simd, dispatch, i64x4, i64x8, mask64x8, prelude::*};
 
 use super::pooled::Run;
-use crate::column::BLOCK;
-use crate::compensated::across;
-use crate::lanes::{Flags, Input, Lanes, doubts_of_probability, nan_unless, only_rows, padded};
-use crate::math::{BegunLn, begin_tame_ln, finish_ln};
-use crate::simd;
-use crate::summary::Domain;
-use crate::summary::sums::Total;
+use crate::input::column::BLOCK;
+use crate::reduce::Domain;
+use crate::reduce::sums::Total;
+use crate::runtime::compensated::across;
+use crate::runtime::lanes::{
+    Flags, Input, Lanes, doubts_of_probability, nan_unless, only_rows, padded,
+};
+use crate::runtime::math::{BegunLn, begin_tame_ln, finish_ln};
+use crate::runtime::simd;
 
 /// The chance that was given to the outcome, and what it lacks of 1.
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Numbers computed for each row or query, which `summary::sums` then reduces.
+//! Numbers computed for each row or query, which `reduce::sums` then reduces.
 
 #[macro_use]
 mod pooled;
@@ -6,7 +6,6 @@ mod pooled;
 pub mod calibration;
 pub mod class_scores;
 pub mod column_pairs;
-pub mod item_lists;
 pub mod label_ranking;
 mod log_loss;
 pub mod pointwise;

@@ -5,11 +5,11 @@ use fearless_simd::{Simd, dispatch, mask64x8, prelude::*};
 use super::log_loss::{self, begin_ln_chance};
 use super::pooled::Pool;
 use super::tweedie;
-use crate::lanes::{Lanes, each_vector, nan_unless, ones_where};
-use crate::math::{begin_ln, finish_ln};
-use crate::simd;
-use crate::summary::Domain;
-use crate::summary::sums::Reduction;
+use crate::reduce::Domain;
+use crate::reduce::sums::Reduction;
+use crate::runtime::lanes::{Lanes, each_vector, nan_unless, ones_where};
+use crate::runtime::math::{begin_ln, finish_ln};
+use crate::runtime::simd;
 
 /// Writes each row's value, and perhaps more up to a multiple of eight. False if one is not finite.
 type Fill = fn(&[f64], &[f64], f64, &mut [f64]) -> bool;

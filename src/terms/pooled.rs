@@ -4,11 +4,11 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use crate::column::BLOCK;
-use crate::compensated::across;
-use crate::lanes::{Flags, Input, Lanes, each_vector, only_rows};
-use crate::parallel;
-use crate::summary::sums::{Reduction, Total};
+use crate::input::column::BLOCK;
+use crate::reduce::sums::{Reduction, Total};
+use crate::runtime::compensated::across;
+use crate::runtime::lanes::{Flags, Input, Lanes, each_vector, only_rows};
+use crate::runtime::parallel;
 
 /// True and predicted values as they are stored.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ macro_rules! pool {
         |run, parameter, centres, totals| {
             match run {
                 $($crate::terms::pooled::Run::$kind(truth, prediction) => {
-                    fearless_simd::dispatch!($crate::simd::level(), simd => {
+                    fearless_simd::dispatch!($crate::runtime::simd::level(), simd => {
                         let $parameter = parameter;
                         pool!(@ simd, (truth, prediction), centres, totals, |$t, $p| $begun = $begin => $terms)
                     })

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch, i64x4, prelude::*};
 
-use super::item_lists::{ItemLists, ListBuffers};
 use super::label_ranking::discount;
 use super::rows_at_once;
-use crate::column::Block;
-use crate::fault::{Result, require};
-use crate::summary::sums::{Reduction, Terms};
-use crate::{memory, parallel, simd};
+use crate::input::column::Block;
+use crate::input::item_lists::{ItemLists, ListBuffers};
+use crate::reduce::sums::{Reduction, Terms};
+use crate::runtime::fault::{Result, require};
+use crate::runtime::{memory, parallel, simd};
 
 /// Lists up to this long are matched by comparing all pairs.
 const SHORT_LIST: usize = 64;

@@ -5,11 +5,11 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch, prelude::*, u64x8};
 
 use super::rows_at_once;
-use crate::column::{BLOCK, Block, Column};
-use crate::compensated::across;
-use crate::fault::Result;
-use crate::lanes::{Input, Lanes, doubts_of_probability, lane_numbers, only_rows, padded};
-use crate::{parallel, simd};
+use crate::input::column::{BLOCK, Block, Column};
+use crate::runtime::compensated::across;
+use crate::runtime::fault::Result;
+use crate::runtime::lanes::{Input, Lanes, doubts_of_probability, lane_numbers, only_rows, padded};
+use crate::runtime::{parallel, simd};
 
 /// Scores with their columns, and the score and the column of their row's true class.
 #[derive(Clone, Copy)]

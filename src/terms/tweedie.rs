@@ -2,9 +2,9 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use crate::lanes::{Lanes, nan_unless};
-use crate::math::{begin_ln, exp, finish_ln};
-use crate::summary::Domain;
+use crate::reduce::Domain;
+use crate::runtime::lanes::{Lanes, nan_unless};
+use crate::runtime::math::{begin_ln, exp, finish_ln};
 
 pub fn true_values(power: f64) -> Domain {
     match power {

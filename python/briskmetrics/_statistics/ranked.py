@@ -19,7 +19,7 @@ POSITIVE, NEGATIVE, WINS, PAIRS, PRECISION, PARTIAL, KS, TURNS_BACK = range(8)
 
 
 class Areas:
-    """The fields of `src/sweeps/areas.rs` for a binary problem."""
+    """The fields of `src/ranking/sweeps/areas.rs` for a binary problem."""
 
     __slots__ = ("fields",)
 

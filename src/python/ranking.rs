@@ -1,0 +1,182 @@
+//! Bindings of the sweeps over ranked scores.
+
+use pyo3::prelude::*;
+use pyo3::types::PySlice;
+
+use super::arrays::{Inputs, Object, Slots, array, fields};
+use super::calls::{run, unknown};
+use super::sums::{BinaryClasses, classes};
+use crate::input::column::Column;
+use crate::ranking::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
+use crate::ranking::sweeps::curve::{Keep, Shape};
+use crate::ranking::sweeps::quantile::Quantile;
+use crate::ranking::sweeps::threshold::{Best, Criterion};
+use crate::ranking::sweeps::{Mass, kappa_cuts::best_cuts};
+use crate::ranking::{Position, ScoredRows, order, sweep};
+use crate::reduce::Rows;
+use crate::runtime::fault::Argument::{Prediction, Truth};
+use crate::runtime::fault::{Result, require};
+use crate::runtime::memory;
+
+/// Labels with their classes, or None if all rows are one class; scores; weights; slots.
+pub type Scored<'py> =
+    (Option<(Object<'py>, BinaryClasses)>, Object<'py>, Option<Object<'py>>, Slots<'py>);
+
+/// Runs a kernel on scored rows, and also gives it the weights and slots.
+pub fn on_scored<R: Send>(
+    scored: &Scored,
+    kernel: impl FnOnce(&ScoredRows, &Rows) -> Result<R> + Send,
+) -> PyResult<R> {
+    let ((labels, scores, weights, slots), inputs) = (scored, Inputs::default());
+    let truth = labels.as_ref().map(|(labels, _)| inputs.column(labels, Truth)).transpose()?;
+    let (py, scores, rows) =
+        (scores.py(), inputs.column(scores, Prediction)?, inputs.rows(weights, slots)?);
+    let input = ScoredRows::new(
+        truth.as_ref().zip(labels.as_ref().map(|labels| classes(labels.1))),
+        &scores,
+        &rows,
+    )?;
+    run(py, scores.rows() * 4, || kernel(&input, &rows))
+}
+
+/// Scores from `Scale::score_bits`, viewed as their own type.
+fn scores<'py>(py: Python<'py>, bits: Vec<i64>, type_name: &str) -> PyResult<Object<'py>> {
+    viewed(array(py, bits), type_name)
+}
+
+fn viewed<'py>(bits: Object<'py>, type_name: &str) -> PyResult<Object<'py>> {
+    bits.call_method1(pyo3::intern!(bits.py(), "view"), (type_name,))
+}
+
+/// Whether average precision and KS are wanted, and `max_fpr`.
+pub type AreaOptions = (bool, bool, Option<f64>);
+
+pub fn wanted((precision, ks, max_fpr): AreaOptions) -> Wanted {
+    Wanted { precision, ks, max_fpr }
+}
+
+/// Each of `positions` is a slot's positive and negative weight above these rows, then in all.
+#[pyfunction]
+pub fn areas<'py>(
+    scored: Scored<'py>,
+    options: AreaOptions,
+    positions: Option<Vec<[f64; 4]>>,
+) -> PyResult<Object<'py>> {
+    let mass = |positive, negative| Mass { positive, negative };
+    let position = |[a, b, c, d]: [f64; 4]| Position { above: mass(a, b), total: mass(c, d) };
+    let positions: Option<Vec<_>> = positions.map(|all| all.into_iter().map(position).collect());
+    let table = on_scored(&scored, |input, _| {
+        let slots = sweep(input, &Areas::new(wanted(options)), positions.as_deref())?;
+        let mut table = memory::zeroed(AREA_FIELDS * slots.len())?;
+        for (slot, areas) in slots.iter().enumerate() {
+            for (field, value) in areas.fields().into_iter().enumerate() {
+                table[field * slots.len() + slot] = value;
+            }
+        }
+        Ok(table)
+    })?;
+    fields(scored.1.py(), table, &scored.3)
+}
+
+/// Thresholds, true positives and false positives, each with the point above all scores.
+#[pyfunction]
+pub fn curve<'py>(
+    scored: Scored<'py>,
+    keep: &str,
+    from_origin: bool,
+    rising: bool,
+) -> PyResult<[Object<'py>; 3]> {
+    let keep = match keep {
+        "all" => Keep::All,
+        "turns" => Keep::Turns,
+        "rises" => Keep::Rises,
+        other => return Err(unknown(other)),
+    };
+    let trace = |input: &ScoredRows, _: &Rows| {
+        Ok((
+            crate::ranking::sweeps::curve::curve(input, Shape { keep, from_origin, rising })?,
+            input.scale,
+        ))
+    };
+    let (table, scale) = on_scored(&scored, trace)?;
+    let (py, len) = (scored.1.py(), table.len() as isize / 3);
+    let table = array(py, table);
+    let column = |index: isize| table.get_item(PySlice::new(py, index * len, (index + 1) * len, 1));
+    Ok([viewed(column(0)?, scale.type_name())?, column(1)?, column(2)?])
+}
+
+/// The threshold; then the positive and negative weight at or above it, and in all.
+#[pyfunction]
+pub fn best_threshold<'py>(
+    scored: Scored<'py>,
+    criterion: &str,
+) -> PyResult<(Object<'py>, [f64; 4])> {
+    let criterion = match criterion {
+        "top_left" => Criterion::TopLeft,
+        "youden" => Criterion::Youden,
+        "f1" => Criterion::F1,
+        "mcc" => Criterion::Matthews,
+        other => return Err(unknown(other)),
+    };
+    let search = |input: &ScoredRows, _: &Rows| {
+        Ok((sweep(input, &Best::new(criterion), None)?.swap_remove(0), input.scale))
+    };
+    let (Best { key, above, total, .. }, scale) = on_scored(&scored, search)?;
+    let threshold = scores(scored.1.py(), vec![scale.score_bits(key)], scale.type_name())?;
+    Ok((threshold, [above.positive, above.negative, total.positive, total.negative]))
+}
+
+/// For each slot, the values just below and above the quantile; zeros if it has no weight.
+#[pyfunction]
+pub fn quantile<'py>(scored: Scored<'py>, level: f64) -> PyResult<Object<'py>> {
+    let (bits, scale) = on_scored(&scored, |input, _| {
+        let slots = sweep(input, &Quantile::new(level), None)?;
+        let bits = |slot: &Quantile| {
+            slot.keys().map_or([0; 2], |keys| keys.map(|key| input.scale.score_bits(key)))
+        };
+        Ok((memory::collect(slots.iter().map(bits))?.into_flattened(), input.scale))
+    })?;
+    scores(scored.1.py(), bits, scale.type_name())
+}
+
+#[pyfunction]
+pub fn placements<'py>(scored: Scored<'py>) -> PyResult<Object<'py>> {
+    Ok(array(scored.1.py(), on_scored(&scored, |input, _| order::placements(input))?))
+}
+
+/// All values of a column, for kernels that visit rows out of order.
+pub fn gathered<T: crate::input::column::Number>(column: &Column, rows: usize) -> Result<Vec<T>> {
+    require((column.rows(), column.width()) == (rows, 1))?;
+    let mut values = memory::zeroed(rows)?;
+    T::fill(column, 0..rows, 0, &mut values);
+    Ok(values)
+}
+
+/// For each cut, the scores just below and above it, and how many distinct scores are above it
+/// and in all. Where no score lies on one side, the nearest one stands in.
+#[pyfunction]
+pub fn kappa_cuts<'py>(
+    scored: Scored<'py>,
+    truth: Object<'py>,
+    ratings: Vec<f64>,
+) -> PyResult<(Object<'py>, Vec<usize>, usize)> {
+    let inputs = Inputs::default();
+    let column = inputs.column(&truth, Truth)?;
+    let (cuts, keys, scale) = on_scored(&scored, |input, rows| {
+        let (ranked, keys) = order::descending(input)?;
+        let truth = gathered::<f64>(&column, ranked.len())?;
+        let weights = rows
+            .weights
+            .as_ref()
+            .map(|weights| gathered::<f64>(weights, ranked.len()))
+            .transpose()?;
+        let rated = memory::collect(ranked.iter().map(|row| {
+            let at = row.row as usize;
+            (row.block as usize, truth[at], weights.as_ref().map_or(1.0, |weights| weights[at]))
+        }))?;
+        Ok((best_cuts(rated.iter().copied(), keys.len(), &ratings)?, keys, input.scale))
+    })?;
+    let sides = cuts.iter().flat_map(|&cut| [cut.min(keys.len() - 1), cut.max(1) - 1]);
+    let bits = sides.map(|block| scale.score_bits(keys[block])).collect();
+    Ok((scores(truth.py(), bits, scale.type_name())?, cuts, keys.len()))
+}

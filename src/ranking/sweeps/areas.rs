@@ -1,0 +1,121 @@
+//! The areas under the ROC and precision-recall curves, and the Kolmogorov-Smirnov distance.
+
+use super::{Mass, Sweep, Ties};
+use crate::input::column::BLOCK;
+use crate::runtime::compensated::{self, Sum};
+use crate::runtime::fault::Result;
+
+/// What to compute besides the whole area under the ROC curve.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Wanted {
+    pub precision: bool,
+    pub ks: bool,
+    pub max_fpr: Option<f64>,
+}
+
+#[derive(Clone, Default)]
+pub struct Areas {
+    wanted: Wanted,
+    total: Mass,
+    /// Twice the weight of correctly ranked pairs plus that of tied ones, in `unit_scales`.
+    wins: Sum,
+    precision: Sum,
+    partial: Sum,
+    ks: f64,
+    turns_back: bool,
+}
+
+pub const AREA_FIELDS: usize = 8;
+
+impl Areas {
+    pub fn new(wanted: Wanted) -> Self {
+        Areas { wanted, ..Areas::default() }
+    }
+
+    /// The positive and negative weight; wins, and what they are out of; the sum of precision
+    /// over positive weight; the ROC area up to `max_fpr`; the KS distance; and 1 if negative
+    /// weights make the false-positive rate fall somewhere.
+    pub fn fields(&self) -> [f64; AREA_FIELDS] {
+        let Mass { positive, negative } = self.total;
+        let (per_positive, per_negative) = self.total.unit_scales();
+        let pairs = 2.0 * (positive * per_positive) * (negative * per_negative);
+        let (wins, precision, partial) =
+            (self.wins.value(), self.precision.value(), self.partial.value());
+        [positive, negative, wins, pairs, precision, partial, self.ks, self.turns_back.into()]
+    }
+
+    fn add_partial(&mut self, ties: &Ties, max_fpr: f64) {
+        let Mass { positive: positives, negative: negatives } = ties.total;
+        for i in (0..ties.keys.len()).filter(|&i| ties.negative[i] > 0.0) {
+            let width = ties.negative[i] / negatives;
+            let inside = width.min(max_fpr - (ties.fp[i] - ties.negative[i]) / negatives);
+            if inside <= 0.0 {
+                break;
+            }
+            let height = ties.tp[i] - ties.positive[i] * (1.0 - 0.5 * inside / width);
+            self.partial.add(inside * height / positives);
+        }
+    }
+}
+
+fn scaled_dot(heights: &[f64], widths: &[f64], scale: f64) -> f64 {
+    block_sum!(heights, widths, |height, width| height * (width * scale))
+}
+
+impl Sweep for Areas {
+    fn visit(&mut self, ties: &Ties) -> Result<()> {
+        self.total = ties.total;
+        let (per_positive, per_negative) = ties.total.unit_scales();
+        let mut buffer = [0.0; BLOCK];
+        let heights = &mut buffer[..ties.keys.len()];
+        vectorized!({
+            let (Mass { positive: positives, negative: negatives }, scale) =
+                (ties.total, per_positive);
+            for ((height, tp), positive) in heights.iter_mut().zip(ties.tp).zip(ties.positive) {
+                *height = (2.0 * tp - positive) * scale;
+            }
+            self.wins.add(scaled_dot(heights, ties.negative, per_negative));
+            self.turns_back |= ties.negative.iter().filter(|&&width| width < 0.0).count() > 0;
+            if self.wanted.precision {
+                for ((height, &tp), fp) in heights.iter_mut().zip(ties.tp).zip(ties.fp) {
+                    *height = if tp + fp == 0.0 { 0.0 } else { tp / (tp + fp) };
+                }
+                self.precision.add(compensated::dot(heights, ties.positive));
+            }
+            if self.wanted.ks && positives != 0.0 && negatives != 0.0 {
+                // Distances are not negative, so their bits are ordered as they are.
+                let gap = |(tp, fp): (&f64, &f64)| {
+                    (tp / positives - fp / negatives).abs().to_bits() as i64
+                };
+                let widest = ties.tp.iter().zip(ties.fp).map(gap).fold(0, i64::max);
+                self.ks = self.ks.max(f64::from_bits(widest as u64));
+            }
+        });
+        if let Some(max_fpr) = self.wanted.max_fpr {
+            self.add_partial(ties, max_fpr);
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, lower: Areas) {
+        // A leaf whose rows all have weight zero is never visited.
+        if self.total == Mass::default() {
+            self.total = lower.total;
+        }
+        self.wins.merge(lower.wins);
+        self.precision.merge(lower.precision);
+        self.partial.merge(lower.partial);
+        self.ks = self.ks.max(lower.ks);
+        self.turns_back |= lower.turns_back;
+    }
+
+    fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {
+        let counted = |wins: u64, total: Mass| {
+            let (per_positive, per_negative) = total.unit_scales();
+            let halves = [wins & !0xffff_ffff, wins & 0xffff_ffff];
+            let wins = Sum::of(halves.map(|half| half as f64 * per_positive * per_negative));
+            Areas { total, wins, ..Areas::default() }
+        };
+        (self.wanted == Wanted::default()).then_some(counted)
+    }
+}
