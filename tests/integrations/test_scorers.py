@@ -125,6 +125,15 @@ def test_threshold_tuning_accepts_our_scorers():
     assert ours.fit(X, BINARY).best_threshold_ == theirs.fit(X, BINARY).best_threshold_
 
 
+def test_scikit_learn_before_1_4_is_refused(monkeypatch):
+    def make_scorer(score_func, *, greater_is_better=True, needs_proba=False, **kwargs):
+        raise AssertionError("no scorer may be made")
+
+    monkeypatch.setattr(sklearn.metrics, "make_scorer", make_scorer)
+    with pytest.raises(ImportError, match=r"scikit-learn 1\.4 or later"):
+        bm.get_scorer("roc_auc")
+
+
 def test_none_and_callables_pass_through():
     assert bm.get_scorer(None) is None and bm.get_scorer(max) is max
 

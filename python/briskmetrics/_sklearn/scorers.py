@@ -89,6 +89,12 @@ def get_scorer(scoring: Any, **options: Any) -> Any:
     import sklearn.metrics
 
     make_scorer = sklearn.metrics.make_scorer
+    # An older `make_scorer` hands this argument on to the metric, and every score becomes NaN.
+    if "response_method" not in inspect.signature(make_scorer).parameters:
+        raise ImportError(
+            f"get_scorer needs scikit-learn 1.4 or later, not {sklearn.__version__}: "
+            "pip install 'briskmetrics[sklearn]'"
+        )
     if scoring in _CLUSTERING:
         return make_scorer(getattr(sklearn.metrics, scoring), **options)
     chosen = _named(scoring, options) if isinstance(scoring, str) else metric(scoring, **options)
