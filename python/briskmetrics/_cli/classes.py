@@ -10,6 +10,7 @@ import numpy as np
 
 from .._inputs.keys import group_keys
 from .._io.batch import Roles, SourceBatch, cell_error, quoted
+from .._io.options import ReadOptions
 from .._io.scan import Consumer, DerivedSource, T, scan
 from .._metrics.registry import Metric, options_of
 from .._report.report import Report
@@ -114,7 +115,7 @@ class ZeroAndOne(DerivedSource):
     classes: list[Any]
     label_columns: tuple[str, ...]
 
-    def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
+    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         names = [name for name in self.label_columns if name in roles]
 
         def recoded(batches: Iterator[SourceBatch]) -> Iterator[SourceBatch]:
@@ -122,9 +123,7 @@ class ZeroAndOne(DerivedSource):
                 columns = {name: self._codes(batch, name) for name in names}
                 yield dataclasses.replace(batch, columns=batch.columns | columns)
 
-        return scan(
-            self.source, roles, lambda batches: consume(recoded(batches)), drop_nulls=drop_nulls
-        )
+        return scan(self.source, roles, lambda batches: consume(recoded(batches)), **vars(options))
 
     def _codes(self, batch: SourceBatch, name: str) -> Any:
         if not batch.rows:

@@ -6,7 +6,7 @@ reading most files. So does passing a Python value to a compute function.
 
 import importlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,11 @@ except ImportError as error:
         "pip install 'briskmetrics[files]'"
     ) from error
 
-__all__ = ["pa", "pc"]
+__all__ = ["Array", "DataType", "pa", "pc"]
+
+# pyarrow has no type hints, so these names inform the reader and not the checker.
+Array: TypeAlias = pa.Array
+DataType: TypeAlias = pa.DataType
 
 
 class _LazyCompute:

@@ -15,7 +15,9 @@ import numpy as np
 from .ahead import read_ahead
 from .arrow import from_numpy, from_strings, is_text, pa
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error
+from .na_values import with_nulls
 from .names import MissingColumn
+from .options import ReadOptions
 from .paths import DataFile
 from .streams import coalesce
 from .text_blocks import read_head
@@ -77,7 +79,13 @@ def _reader(name: str) -> ModuleType:
     return importlib.import_module(f".{name}", __package__)
 
 
-def file_column_names(file: DataFile) -> list[str]:
+def refuse_unused(files: list[DataFile], options: ReadOptions) -> None:
+    if options.encoding or options.na_values == frozenset():
+        has_text = any(_format(file.path) in _TEXT_FORMATS for file in files)
+        options.refuse_unused(has_text, has_text)
+
+
+def file_column_names(file: DataFile, options: ReadOptions) -> list[str]:
     with _naming(file):
         return _with_partitions(_reader(_format(file.path)).column_names(file.path), file)
 
@@ -121,7 +129,7 @@ def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bo
 
 
 def read_files(
-    files: list[DataFile], roles: Roles, labels: LabelTyping
+    files: list[DataFile], roles: Roles, labels: LabelTyping, options: ReadOptions
 ) -> Generator[SourceBatch, None, None]:
     total = sum(file.size for file in files)
 
@@ -131,6 +139,8 @@ def read_files(
         for file in files:
             with _naming(file):
                 for batch in _read_file(file, roles, labels):
+                    if options.na_values:
+                        batch = with_nulls(batch, options.na_values)
                     _check_same_types(batch, roles, first_text)
                     yield replace(
                         batch, progress=(done + file.size * (batch.progress or 0)) / total

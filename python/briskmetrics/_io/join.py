@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from .ahead import read_ahead
 from .arrow import decoded, first_true, from_numpy, is_list, is_text, one_chunk, pa, pc, to_numpy
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error, quoted
-from .files import read_files
+from .files import read_files, refuse_unused
+from .options import ReadOptions
 from .paths import list_files
 from .prepare import prepare
 from .scan import Consumer, DerivedSource, T, scan_typing_labels
@@ -97,23 +98,28 @@ class FilePair(DerivedSource):
     submitted: frozenset[str]
     aliases: dict[str, str]
 
-    def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
+    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         def in_turns(labels: LabelTyping) -> Batches:
-            first, second = self.read(roles, {}, labels)
+            first, second = self.read(roles, {}, labels, options)
             with closing(first), closing(second):
                 for batches in itertools.zip_longest(first, second):
-                    yield from (prepare(batch, roles, drop_nulls) for batch in batches if batch)
+                    yield from (
+                        prepare(batch, roles, options.drop_nulls) for batch in batches if batch
+                    )
 
         return scan_typing_labels(in_turns, consume)
 
-    def read(self, roles: Roles, shared: Roles, labels: LabelTyping) -> tuple[Batches, Batches]:
+    def read(
+        self, roles: Roles, shared: Roles, labels: LabelTyping, options: ReadOptions
+    ) -> tuple[Batches, Batches]:
         """The raw batches of each file. Both have the `shared` columns."""
+        refuse_unused([*list_files(self.solution), *list_files(self.submission)], options)
 
         def batches(path: str, own: Roles) -> Batches:
             if not own:
                 return
             in_file = {self.aliases.get(name, name): role for name, role in own.items()}
-            with closing(read_files(list_files(path), in_file, labels)) as pieces:
+            with closing(read_files(list_files(path), in_file, labels, options)) as pieces:
                 for piece in pieces:
                     columns = {name: piece.columns[self.aliases.get(name, name)] for name in own}
                     yield _comparable(replace(piece, columns=columns), own, labels)
@@ -133,11 +139,11 @@ class Joined(DerivedSource):
     files: FilePair
     on: str
 
-    def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
-        return scan_typing_labels(lambda labels: self._batches(roles, labels, drop_nulls), consume)
+    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
+        return scan_typing_labels(lambda labels: self._batches(roles, labels, options), consume)
 
-    def _batches(self, roles: Roles, labels: LabelTyping, drop_nulls: bool) -> Batches:
-        first, second = self.files.read(roles, {self.on: Role.ID}, labels)
+    def _batches(self, roles: Roles, labels: LabelTyping, options: ReadOptions) -> Batches:
+        first, second = self.files.read(roles, {self.on: Role.ID}, labels, options)
         solution = _whole(first, self.files.solution, self.on)
         submission = _whole(second, self.files.submission, self.on)
         places = self._places(solution, submission)
@@ -157,7 +163,9 @@ class Joined(DerivedSource):
             return SourceBatch(columns, len(rows), 0, locate, (start + len(rows)) / len(places))
 
         starts = range(0, len(places), _BATCH_ROWS)
-        yield from read_ahead(prepare(batch_from(start), roles, drop_nulls) for start in starts)
+        yield from read_ahead(
+            prepare(batch_from(start), roles, options.drop_nulls) for start in starts
+        )
 
     def _places(self, solution: SourceBatch, submission: SourceBatch) -> NDArray[Any]:
         """The submission's row for each row of the solution."""

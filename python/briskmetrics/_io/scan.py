@@ -2,11 +2,12 @@
 
 import abc
 import collections
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .batch import Retype, Role, Roles, SourceBatch, SourceError
+from .options import ReadOptions
 from .paths import is_paths, list_files
 from .prepare import prepare
 from .tables import read_table, table_names
@@ -24,7 +25,7 @@ class DerivedSource(abc.ABC):
     """A source whose rows are made from those of others, such as a join of two files."""
 
     @abc.abstractmethod
-    def scan(self, roles: Roles, consume: Consumer[T], drop_nulls: bool) -> T:
+    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         """Does what the function `scan` promises."""
 
 
@@ -34,6 +35,8 @@ def scan(
     consume: Consumer[T],
     *,
     drop_nulls: bool = False,
+    na_values: str | Iterable[str] | None = None,
+    encoding: str | None = None,
 ) -> T:
     """Call `consume` on the batches of the columns named in `roles`, and return its result.
 
@@ -43,28 +46,38 @@ def scan(
     """
     if not roles:
         raise ValueError("roles must name at least one column")
+    options = ReadOptions.checked(drop_nulls, na_values, encoding)
     if isinstance(source, DerivedSource):
-        return source.scan(roles, consume, drop_nulls)
+        return source.scan(roles, consume, options)
 
     def consume_prepared(batches: Iterator[SourceBatch]) -> T:
         return consume(prepare(batch, roles, drop_nulls) for batch in batches)
 
     if is_paths(source):
         files = list_files(source)
-        from .files import read_files
+        from .files import read_files, refuse_unused
 
-        return scan_typing_labels(lambda labels: read_files(files, roles, labels), consume_prepared)
+        refuse_unused(files, options)
+        return scan_typing_labels(
+            lambda labels: read_files(files, roles, labels, options), consume_prepared
+        )
+    options.refuse_unused(has_text=False, has_untyped_cells=False)
     with closing(_read_memory(source, roles)) as batches:
+        if words := options.na_values:
+            from .na_values import with_nulls
+
+            return consume_prepared(with_nulls(batch, words) for batch in batches)
         return consume_prepared(batches)
 
 
-def column_names(source: Any) -> list[str]:
+def column_names(source: Any, encoding: str | None = None) -> list[str]:
     """The columns of a table, or those of the first file with its partition columns."""
+    options = ReadOptions.checked(False, None, encoding)
     if is_paths(source):
         first = list_files(source)[0]
         from .files import file_column_names
 
-        return file_column_names(first)
+        return file_column_names(first, options)
     names = table_names(source)
     if names is not None:
         return names
