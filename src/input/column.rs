@@ -11,11 +11,16 @@ use bytemuck::Pod;
 use half::f16;
 
 use crate::runtime::fault::{Argument, Fault, Result};
-use crate::runtime::math::ROUNDER;
+use crate::runtime::lanes::ROUNDER;
 
 /// Rows per block.
 pub const BLOCK: usize = 256;
 pub type Block<T> = [T; BLOCK];
+
+/// Rows of a matrix to read at a time, so that they stay in cache.
+pub fn rows_at_once(width: usize) -> usize {
+    (2048 / width.max(1)).max(1)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dtype {

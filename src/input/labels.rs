@@ -7,8 +7,7 @@ use bytemuck::Pod;
 
 use crate::input::column::{BLOCK, Block, Column, Convert};
 use crate::runtime::fault::{Fault, Result, both};
-use crate::runtime::lanes::Flags;
-use crate::runtime::math::ROUNDER;
+use crate::runtime::lanes::{Flags, ROUNDER};
 use crate::runtime::{memory, parallel};
 
 /// Stands for a value that is no label: a fraction, NaN, or a number that needs factorizing.

@@ -1,7 +1,10 @@
 //! Borrowed input, read in blocks and checked: numbers, labels, keys and lists.
 
+pub mod bins;
 pub mod column;
+pub mod domain;
 pub mod factorize;
 pub mod item_lists;
 pub mod labels;
 pub mod lines;
+pub mod rows;

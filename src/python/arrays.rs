@@ -13,13 +13,21 @@ use pyo3::types::PyTuple;
 
 use crate::input::column::{Column, Dtype, Piece};
 use crate::input::item_lists::ItemLists;
-use crate::reduce::Rows;
+use crate::input::labels::Classes;
+use crate::input::rows::Rows;
 use crate::reduce::multilabel::Indicator;
 use crate::runtime::fault::{Argument, require};
 
 pub type Object<'py> = Bound<'py, PyAny>;
 /// Each row's slot and the number of slots.
 pub type Slots<'py> = Option<(Object<'py>, usize)>;
+
+/// The positive label, and the only other label allowed if there is just one.
+pub type BinaryClasses = (i64, Option<i64>);
+
+pub fn classes((positive, negative): BinaryClasses) -> Classes {
+    Classes { positive, negative }
+}
 
 pub fn data(array: &Bound<'_, PyUntypedArray>) -> *const u8 {
     // SAFETY: the pointer is that of a live NumPy array.

@@ -3,17 +3,19 @@
 use pyo3::prelude::*;
 use pyo3::types::PySlice;
 
-use super::arrays::{Inputs, Object, Slots, array, fields};
+use super::arrays::{BinaryClasses, Inputs, Object, Slots, array, classes, fields};
 use super::calls::{run, unknown};
-use super::sums::{BinaryClasses, classes};
-use crate::input::column::Column;
+use crate::input::column::{Column, Number};
+use crate::input::rows::Rows;
+use crate::ranking::order;
+use crate::ranking::rows::ScoredRows;
+use crate::ranking::strategy::sweep;
+use crate::ranking::sweep::{Mass, Position};
 use crate::ranking::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
-use crate::ranking::sweeps::curve::{Keep, Shape};
+use crate::ranking::sweeps::curve::{Keep, Shape, curve as trace_curve};
+use crate::ranking::sweeps::kappa_cuts::best_cuts;
 use crate::ranking::sweeps::quantile::Quantile;
 use crate::ranking::sweeps::threshold::{Best, Criterion};
-use crate::ranking::sweeps::{Mass, kappa_cuts::best_cuts};
-use crate::ranking::{Position, ScoredRows, order, sweep};
-use crate::reduce::Rows;
 use crate::runtime::fault::Argument::{Prediction, Truth};
 use crate::runtime::fault::{Result, require};
 use crate::runtime::memory;
@@ -93,10 +95,7 @@ pub fn curve<'py>(
         other => return Err(unknown(other)),
     };
     let trace = |input: &ScoredRows, _: &Rows| {
-        Ok((
-            crate::ranking::sweeps::curve::curve(input, Shape { keep, from_origin, rising })?,
-            input.scale,
-        ))
+        Ok((trace_curve(input, Shape { keep, from_origin, rising })?, input.scale))
     };
     let (table, scale) = on_scored(&scored, trace)?;
     let (py, len) = (scored.1.py(), table.len() as isize / 3);
@@ -145,7 +144,7 @@ pub fn placements<'py>(scored: Scored<'py>) -> PyResult<Object<'py>> {
 }
 
 /// All values of a column, for kernels that visit rows out of order.
-pub fn gathered<T: crate::input::column::Number>(column: &Column, rows: usize) -> Result<Vec<T>> {
+pub fn gathered<T: Number>(column: &Column, rows: usize) -> Result<Vec<T>> {
     require((column.rows(), column.width()) == (rows, 1))?;
     let mut values = memory::zeroed(rows)?;
     T::fill(column, 0..rows, 0, &mut values);

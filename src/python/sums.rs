@@ -2,11 +2,11 @@
 
 use pyo3::prelude::*;
 
-use super::arrays::{Inputs, Lists, Object, Slots, array, fields};
+use super::arrays::{BinaryClasses, Inputs, Lists, Object, Slots, array, classes, fields};
 use super::calls::{run, unknown};
-use crate::input::labels::Classes;
-use crate::reduce::Domain;
-use crate::reduce::sums::{self, Reduction};
+use crate::input::domain::Domain;
+use crate::reduce::reduction::Reduction;
+use crate::reduce::sums;
 use crate::runtime::fault::Argument::{Prediction, Truth};
 use crate::runtime::fault::Fault;
 use crate::terms::calibration;
@@ -30,13 +30,6 @@ fn finish<'py>(
     let inputs = Inputs::default();
     let rows = inputs.rows(&weights, &slots)?;
     fields(py, run(py, work, || sums::reduce(&terms, &rows))?, &slots)
-}
-
-/// The positive label, and the only other label allowed if there is just one.
-pub type BinaryClasses = (i64, Option<i64>);
-
-pub fn classes((positive, negative): BinaryClasses) -> Classes {
-    Classes { positive, negative }
 }
 
 /// Pointwise terms, looked up once from each one's name and reduction.

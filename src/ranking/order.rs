@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::items::{Item, Numbered};
+use super::leaves::{Leaf, each_leaf};
+use super::rows::ScoredRows;
 use super::sort::Sorter;
-use super::{Leaf, ScoredRows, each_leaf};
 use crate::runtime::fault::{Result, require};
 use crate::runtime::memory;
 

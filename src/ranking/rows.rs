@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::items::{Item, Scale};
 use crate::input::column::{BLOCK, Block, Column};
 use crate::input::labels::Classes;
-use crate::reduce::{RowBuffers, Rows};
+use crate::input::rows::{RowBuffers, Rows};
 use crate::runtime::fault::{Fault, Result, both, require};
 
 pub struct ScoredRows<'a> {

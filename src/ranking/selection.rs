@@ -1,11 +1,12 @@
 //! For a sweep that needs only the scores near one rank, such as a median. A sample brackets
 //! them, and the other rows are only counted.
 
+use super::leaves::Leaf;
+use super::pages;
 use super::rows::{BlockReader, ScoredRows};
+use super::sweep::{Mass, Position, Sweep};
 use super::ties::{Buffers, sweep_leaf};
-use super::{Leaf, Position, pages};
 use crate::input::column::BLOCK;
-use crate::ranking::sweeps::{Mass, Sweep};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::random::Random;
 use crate::runtime::{memory, parallel};

@@ -1,20 +1,15 @@
 //! Runs a sweep over scored rows, by the quickest way that suits them.
 
 use super::items::{Scale, Weighted};
+use super::leaves::{Leaf, each_leaf};
 use super::pairs::{Key, PairCounter};
+use super::rows::ScoredRows;
+use super::sweep::{Feed, Mass, Position, Sweep};
 use super::ties::{Buffers, sweep_leaf};
-use super::{Leaf, ScoredRows, each_leaf, low_cardinality, presorted, selection};
+use super::{low_cardinality, presorted, selection};
 use crate::input::column::BLOCK;
-use crate::ranking::sweeps::{Feed, Mass, Sweep};
 use crate::runtime::fault::{Fault, Result, require};
 use crate::runtime::memory;
-
-/// Where the rows of a slot stand among others that are ranked elsewhere.
-#[derive(Clone, Copy)]
-pub struct Position {
-    pub above: Mass,
-    pub total: Mass,
-}
 
 /// One finished sweep for each slot.
 pub fn sweep<W: Sweep>(

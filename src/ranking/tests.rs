@@ -1,8 +1,10 @@
-use super::*;
+use super::order;
+use super::rows::ScoredRows;
+use super::strategy::sweep;
 use crate::input::column::{Column, Number};
 use crate::input::labels::Classes;
+use crate::input::rows::Rows;
 use crate::ranking::sweeps::areas::{Areas, Wanted};
-use crate::reduce::Rows;
 use crate::runtime::fault::Argument::{Prediction, Slot, Truth, Weight};
 use crate::runtime::random::Random;
 

@@ -6,10 +6,11 @@
 use std::hint::select_unpredictable;
 
 use super::items::{Item, extremes};
+use super::leaves::{LEAF_ROWS, Leaf};
+use super::pages;
 use super::sort::Sorter;
-use super::{LEAF_ROWS, Leaf, Position, pages};
+use super::sweep::{Feed, Position, Sweep};
 use crate::input::column::{BLOCK, Block};
-use crate::ranking::sweeps::{Feed, Sweep};
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::Result;
 use crate::runtime::memory;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use super::{RowBlock, RowBuffers, Rows};
 use crate::input::column::{Ahead, BLOCK, Block, Column};
 use crate::input::labels::Window;
+use crate::input::rows::{RowBlock, RowBuffers, Rows, combine};
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::{Fault, Result, both, require};
 use crate::runtime::{memory, parallel};
@@ -111,14 +111,6 @@ fn tally<C: Cell, const N: usize>(
         Ok(table)
     };
     parallel::map(parallel::tasks(len, 1, size), fill).map(merge_tables)
-}
-
-/// Turns each of `major` into its index in a table `[major, minor]`.
-pub fn combine(major: &mut [u32], minor_len: usize, minor: &[u32]) {
-    vectorized!({
-        let minor_len = minor_len as u32;
-        major.iter_mut().zip(minor).for_each(|(major, minor)| *major = *major * minor_len + minor);
-    });
 }
 
 #[inline]

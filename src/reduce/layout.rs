@@ -1,6 +1,6 @@
 //! Where each term's fields lie in a table of sums, and how rows are added to them.
 
-use super::sums::{Reduction, Total};
+use super::reduction::{Reduction, Total};
 use crate::input::column::{BLOCK, Block};
 use crate::runtime::compensated::{self, Sum};
 use crate::runtime::fault::Result;
@@ -9,12 +9,6 @@ use crate::runtime::memory;
 /// The table starts with the number of rows and their weight.
 pub const LEADING_FIELDS: usize = 2;
 pub const ONES: &Block<f64> = &[1.0; BLOCK];
-
-impl Reduction {
-    fn fields(self) -> usize {
-        if self == Reduction::Spread { 3 } else { 1 }
-    }
-}
 
 pub struct Layout<'a> {
     pub reductions: &'a [Reduction],

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::counts::{Cell, merge_tables};
 use super::dense_labels::{DensePair, FlagBuffers};
-use super::{RowBuffers, Rows};
 use crate::input::column::{BLOCK, Column};
 use crate::input::item_lists::{ItemLists, ListBlock, ListBuffers};
+use crate::input::rows::{RowBuffers, Rows};
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::{memory, parallel};
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::input::column::BLOCK;
 use crate::ranking::order::Ranked;
+use crate::ranking::sweep::{Feed, Mass};
 use crate::ranking::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
-use crate::ranking::sweeps::{Feed, Mass};
 use crate::runtime::compensated::{self, Sum};
 use crate::runtime::fault::{Result, require};
 use crate::runtime::random::Random;

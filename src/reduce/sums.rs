@@ -4,24 +4,12 @@ use std::ops::Range;
 
 use super::grouped_sums::GroupedSums;
 use super::layout::{LEADING_FIELDS, Layout, ONES};
-use super::{RowBlock, RowBuffers, Rows};
+use super::reduction::{Reduction, Total};
 use crate::input::column::{Ahead, BLOCK, Block};
+use crate::input::rows::{RowBlock, RowBuffers, Rows};
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::{memory, parallel};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reduction {
-    Sum,
-    /// The largest value among rows with weight, and at least zero.
-    Max,
-    /// Three fields: a centre, and the sums of distances and of squared distances from it.
-    Spread,
-}
-
-/// The sum of a term, or of its distances from the centre; then its maximum, or the sum of those
-/// distances squared.
-pub type Total = [f64; 2];
 
 /// A source of a few numbers per row.
 pub trait Terms: Sync {

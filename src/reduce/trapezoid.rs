@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, dispatch, prelude::*};
 
 use crate::input::column::{BLOCK, Column};
-use crate::reduce::Domain;
+use crate::input::domain::Domain;
 use crate::runtime::compensated::{Sum, across};
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::lanes::{Lanes, padded};

@@ -2,7 +2,8 @@
 
 use fearless_simd::{Simd, f32x8, f64x8, i64x8, mask64x8, prelude::*, u64x8};
 
-use crate::runtime::math::ROUNDER;
+/// Adding this moves a whole number below 2^51 into the low bits of the mantissa.
+pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 pub type Lanes<S> = f64x8<S>;
 

@@ -4,10 +4,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use fearless_simd::{Simd, prelude::*};
 
-use crate::runtime::lanes::{Lanes, nan_unless};
-
-/// Adding this moves a whole number below 2^51 into the low bits of the mantissa.
-pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
+use crate::runtime::lanes::{Lanes, ROUNDER, nan_unless};
 
 const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)

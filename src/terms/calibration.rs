@@ -4,13 +4,12 @@ use fearless_simd::{Simd, dispatch, prelude::*, u64x8};
 
 use super::column_pairs::{InputBuffers, Pointwise};
 use super::pooled::Run;
-use crate::reduce::bins::bin_of;
+use crate::input::bins::bin_of;
 use crate::reduce::grouped_sums::{COPIES, RUN};
 use crate::reduce::sums::Terms;
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::lanes::{Input, doubts_of_probability, each_vector};
-use crate::runtime::math::ROUNDER;
+use crate::runtime::lanes::{Input, ROUNDER, doubts_of_probability, each_vector};
 use crate::runtime::{parallel, simd};
 
 /// One for each bin and class.

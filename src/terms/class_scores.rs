@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, prelude::*};
 
+use super::log_loss;
 use super::row_folds::{Cells, Fold, RowFolds};
-use super::{log_loss, rows_at_once};
-use crate::input::column::{BLOCK, Block, Column};
+use crate::input::column::{BLOCK, Block, Column, rows_at_once};
+use crate::input::domain::Domain;
 use crate::input::labels::Window;
-use crate::reduce::Domain;
-use crate::reduce::sums::{Reduction, Terms};
+use crate::reduce::reduction::Reduction;
+use crate::reduce::sums::Terms;
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::lanes::{Lanes, ones_where};
 use crate::runtime::parallel;

@@ -6,7 +6,8 @@ use super::pooled::Run;
 use super::term_list::TermList;
 use crate::input::column::{Ahead, BLOCK, Block, Column};
 use crate::input::labels::Classes;
-use crate::reduce::sums::{Reduction, Terms, Total};
+use crate::reduce::reduction::{Reduction, Total};
+use crate::reduce::sums::Terms;
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::lanes::Flags;
 use crate::runtime::{memory, parallel};
@@ -234,7 +235,8 @@ impl Terms for Pointwise<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reduce::{Rows, sums};
+    use crate::input::rows::Rows;
+    use crate::reduce::sums;
     use crate::runtime::fault::Argument::{Prediction, Truth};
     use crate::runtime::random::Random;
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::rows_at_once;
-use crate::input::column::{Block, Column};
-use crate::reduce::Domain;
+use crate::input::column::{Block, Column, rows_at_once};
+use crate::input::domain::Domain;
 use crate::reduce::multilabel::{Indicator, IndicatorBuffers};
-use crate::reduce::sums::{Reduction, Terms};
+use crate::reduce::reduction::Reduction;
+use crate::reduce::sums::Terms;
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::{memory, parallel};

@@ -4,8 +4,8 @@ use fearless_simd::{Simd, dispatch, i64x4, i64x8, mask64x8, prelude::*};
 
 use super::pooled::Run;
 use crate::input::column::BLOCK;
-use crate::reduce::Domain;
-use crate::reduce::sums::Total;
+use crate::input::domain::Domain;
+use crate::reduce::reduction::Total;
 use crate::runtime::compensated::across;
 use crate::runtime::lanes::{
     Flags, Input, Lanes, doubts_of_probability, nan_unless, only_rows, padded,

@@ -13,8 +13,3 @@ pub mod retrieval;
 mod row_folds;
 pub mod term_list;
 mod tweedie;
-
-/// Rows of a matrix to read at a time, so that they stay in cache.
-fn rows_at_once(width: usize) -> usize {
-    (2048 / width.max(1)).max(1)
-}

@@ -5,7 +5,7 @@
 use fearless_simd::{Simd, prelude::*};
 
 use crate::input::column::BLOCK;
-use crate::reduce::sums::{Reduction, Total};
+use crate::reduce::reduction::{Reduction, Total};
 use crate::runtime::compensated::across;
 use crate::runtime::lanes::{Flags, Input, Lanes, each_vector, only_rows};
 use crate::runtime::parallel;

@@ -5,10 +5,10 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch, i64x4, prelude::*};
 
 use super::label_ranking::discount;
-use super::rows_at_once;
-use crate::input::column::Block;
+use crate::input::column::{Block, rows_at_once};
 use crate::input::item_lists::{ItemLists, ListBuffers};
-use crate::reduce::sums::{Reduction, Terms};
+use crate::reduce::reduction::Reduction;
+use crate::reduce::sums::Terms;
 use crate::runtime::fault::{Result, require};
 use crate::runtime::{memory, parallel, simd};
 

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch, prelude::*, u64x8};
 
-use super::rows_at_once;
-use crate::input::column::{BLOCK, Block, Column};
+use crate::input::column::{BLOCK, Block, Column, rows_at_once};
 use crate::runtime::compensated::across;
 use crate::runtime::fault::Result;
 use crate::runtime::lanes::{Input, Lanes, doubts_of_probability, lane_numbers, only_rows, padded};

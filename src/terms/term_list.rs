@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::pointwise::{Term, pool_together};
 use super::pooled::{Pool, Run};
-use crate::reduce::sums::{Reduction, Total};
+use crate::reduce::reduction::{Reduction, Total};
 
 /// Terms that share a parameter.
 pub struct TermList {

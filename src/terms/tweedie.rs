@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use crate::reduce::Domain;
+use crate::input::domain::Domain;
 use crate::runtime::lanes::{Lanes, nan_unless};
 use crate::runtime::math::{begin_ln, exp, finish_ln};
 

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch, prelude::*, u8x32};
 
-use super::{Code, Dictionary, Factors, in_rounds, texts};
+use super::codes::{Code, Factors, in_rounds};
+use super::dictionary::Dictionary;
+use super::texts::texts;
 use crate::runtime::fault::Result;
 use crate::runtime::simd;
 

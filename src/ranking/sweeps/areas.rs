@@ -1,7 +1,7 @@
 //! The areas under the ROC and precision-recall curves, and the Kolmogorov-Smirnov distance.
 
-use super::{Mass, Sweep, Ties};
 use crate::input::column::BLOCK;
+use crate::ranking::sweep::{Mass, Sweep, Ties};
 use crate::runtime::compensated::{self, Sum};
 use crate::runtime::fault::Result;
 

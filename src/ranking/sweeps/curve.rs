@@ -2,8 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Sweep, Ties};
-use crate::ranking::{Scale, ScoredRows, sweep_leaves};
+use crate::ranking::items::Scale;
+use crate::ranking::rows::ScoredRows;
+use crate::ranking::strategy::sweep_leaves;
+use crate::ranking::sweep::{Sweep, Ties};
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::Result;
 use crate::runtime::memory;

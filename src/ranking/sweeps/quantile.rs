@@ -1,6 +1,6 @@
 //! A weighted quantile of rows that are all in the negative class.
 
-use super::{Mass, Sweep, Ties};
+use crate::ranking::sweep::{Mass, Sweep, Ties};
 use crate::runtime::fault::Result;
 
 /// Weights that differ by this share of the total are equal but for rounding.

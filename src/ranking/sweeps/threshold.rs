@@ -1,7 +1,7 @@
 //! The threshold that is best by some criterion. Of equally good ones, the highest.
 
-use super::{Mass, Sweep, Ties};
 use crate::input::column::BLOCK;
+use crate::ranking::sweep::{Mass, Sweep, Ties};
 use crate::runtime::fault::Result;
 use crate::runtime::math::unit_scale;
 

@@ -3,8 +3,7 @@
 use fearless_simd::{Simd, dispatch, prelude::*};
 
 use crate::input::column::BLOCK;
-use crate::runtime::lanes::{Lanes, each_vector, ones_where};
-use crate::runtime::math::ROUNDER;
+use crate::runtime::lanes::{Lanes, ROUNDER, each_vector, ones_where};
 use crate::runtime::simd;
 
 /// Which of `count` equal parts of [0, 1] holds each value. An edge belongs to the bin below it.
