@@ -105,12 +105,10 @@ def test_folders_globs_and_lists(write, read):
 
 def test_paths_that_hold_no_data(write, read):
     write("", "empty/_SUCCESS")
-    write("{}", "delta/_delta_log/0.json")
     with pytest.raises(FileNotFoundError, match="absent"):
         read("absent/*.csv", ROLES)
     for source, message in [
         ("empty", "no data files in empty"),
-        ("delta", "Delta table"),
         ("s3://bucket/a.parquet", "not a local path"),
         (os.devnull, "not a regular file"),
     ]:
@@ -216,7 +214,7 @@ def run_python(code):
 def test_files_load_no_more_than_they_need(write):
     typed, tidy = write(encode(DATA), "a.parquet"), write(b"y,s,g\n0,0,a\n1,0.5,b c\n", "a.csv")
     for suffix in WRITERS:
-        write(encode(DATA | {"s": [None, 1, 2], "i": ["a b", "", "c"]}, suffix), f"p=1/a.{suffix}")
+        write(encode(DATA | {"s": [None, 1, 2], "i": ["a b", "", "c"]}, suffix), f"p=1/{suffix}")
     result = run_python(f"""
 roles = dict(y=Role.LABEL, s=Role.NUMBER, g=Role.KEY)
 scan({typed!r}, roles, list)

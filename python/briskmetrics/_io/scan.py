@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .batch import Retype, Role, Roles, SourceBatch, SourceError
+from .datasets import dataset_names, opened
 from .options import ReadOptions
 from .paths import is_paths, list_files
 from .prepare import prepare
@@ -78,7 +79,7 @@ def column_names(source: Any, encoding: str | None = None) -> list[str]:
         from .files import file_column_names
 
         return file_column_names(first, options)
-    names = table_names(source)
+    names = dataset_names(source) or table_names(source)
     if names is not None:
         return names
     _require_stream(source)
@@ -90,14 +91,15 @@ def column_names(source: Any, encoding: str | None = None) -> list[str]:
 def _require_stream(source: Any) -> None:
     if not hasattr(source, "__arrow_c_stream__") and not hasattr(source, "to_arrow_reader"):
         raise TypeError(
-            "source must be a pandas, Polars or Arrow table, a dict of columns, an Arrow stream, "
-            f"or a path, glob, folder or list of them, not {type(source).__name__}"
+            "source must be a pandas, Polars or Arrow table, a dict of columns, an Arrow stream "
+            f"or dataset, or a path, glob, folder or list of them, not {type(source).__name__}"
         )
 
 
 def _read_memory(source: Any, roles: Mapping[str, Role]) -> Generator[SourceBatch, None, None]:
     if table_names(source) is not None:
         return read_table(source, roles)
+    source = opened(source, roles)
     _require_stream(source)
     from .streams import read_stream
 
