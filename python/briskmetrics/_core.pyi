@@ -1,40 +1,123 @@
-from collections.abc import Callable
-from typing import Any, Self, TypeAlias, final
+"""The Rust kernels.
 
+A kernel that takes `weights` and `slots` summarises the rows of each slot. Unless it says
+otherwise, its fields come back as a list of floats without slots, and as an array [field, slot]
+with them. A bad value raises `Fault`. Inputs that do not fit together, or have no rows, raise
+`ValueError`. Results have the same bits on any number of threads.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol, Self, TypeAlias, TypeVar, final, overload
+
+import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
     "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "areas", "best_threshold",
-    "calibration_sums", "check_values",
-    "class_counts", "class_score_sums", "confusion", "curve", "factorize_numbers",
-    "factorize_records", "factorize_strings", "factorize_texts",
-    "first_two_labels", "flatten_lists", "gain_sums",
-    "get_num_threads", "kappa_cuts", "label_ranking_sums", "label_totals", "line_starts",
-    "list_sums", "looked_up",
+    "calibration_sums", "check_values", "class_counts", "class_score_sums", "confusion", "curve",
+    "factorize_numbers", "factorize_records", "factorize_strings", "factorize_texts",
+    "first_two_labels", "flatten_lists", "gain_sums", "get_num_threads", "kappa_cuts", "kendall",
+    "label_ranking_sums", "label_totals", "line_starts", "list_sums", "looked_up",
     "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "on_too_large", "placements",
-    "quantile", "set_num_threads", "simd_level", "trapezoid",
+    "quantile", "quantile_calibration_sums", "set_num_threads", "simd_level", "spearman",
+    "top_class", "trapezoid",
 ]  # fmt: skip
 
-_Array: TypeAlias = NDArray[Any]
-# An array, or an object whose `chunks` is a tuple of arrays.
-_Column: TypeAlias = Any
+_Item = TypeVar("_Item")
+_Code = TypeVar("_Code", bound=np.unsignedinteger)
+
+# Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
+_Numbers: TypeAlias = NDArray[np.bool_ | np.integer | np.floating]
+_Floats: TypeAlias = NDArray[np.float64]
+_Integers: TypeAlias = NDArray[np.int64]
+# Scores keep every digit: integers come back as 64-bit integers.
+_Scores: TypeAlias = NDArray[np.float64 | np.int64 | np.uint64]
+# Each row's code, and each code's first row.
+_Codes: TypeAlias = tuple[NDArray[np.uint8 | np.int32], _Integers]
+
+class _Chunks(Protocol):
+    @property
+    def chunks(self) -> tuple[_Numbers, ...]: ...
+
+_Column: TypeAlias = _Numbers | _Chunks
+# Each row's slot, and the number of slots.
 _Slots: TypeAlias = tuple[_Column, int] | None
-# A list without slots, else an array [field, slot]; flat [row, term] with `per_row`.
-_Fields: TypeAlias = Any
+_Fields: TypeAlias = list[float] | _Floats
+# The positive label, and the only other label allowed if there is just one.
 _Classes: TypeAlias = tuple[int, int | None]
+# Items end to end with the bounds of each list, or a matrix with a list in each row.
 _Lists: TypeAlias = tuple[_Column, _Column | None]
-_Table: TypeAlias = tuple[list[int], Any]
+# The labels that occur, and a flat table [field, label, slot], which is a list if it is tiny.
+_Table: TypeAlias = tuple[list[int], _Fields]
+# Labels with their classes, or None if every row is negative; scores; weights; slots.
 _Scored: TypeAlias = tuple[tuple[_Column, _Classes] | None, _Column, _Column | None, _Slots]
-_AreaOptions: TypeAlias = tuple[bool, bool, float | None]
+_OperatingPoint: TypeAlias = tuple[Literal["sensitivity", "precision"], float]
+# Whether average precision and KS are wanted, `max_fpr`, and optionally an operating point.
+_AreaOptions: TypeAlias = (
+    tuple[bool, bool, float | None] | tuple[bool, bool, float | None, _OperatingPoint | None]
+)
 
 MAX_TABLE_BYTES: int
 VERSION: str
 
-class Fault(Exception): ...
+class Fault(Exception):
+    """`args` are the kind, the input, the row and the column.
+
+    The kind is "value", or "scattered" for labels too far apart to index a table. The input is 0
+    for the truth, 1 for the prediction, 2 for the weights and 3 for the slots.
+    """
+
+    args: tuple[str, int, int, int]
 
 @final
 class Terms:
+    """Terms of a true value t and a predicted value p, each as (name, reduction).
+
+    The names are in `src/terms/pointwise.rs`. Among them:
+
+    - "symmetric_percentage" is 2|t - p| / (|t| + |p|), or 0 where both are 0. It never overflows.
+    - "absolute_truth" is |t|. `[("absolute", "sum"), ("absolute_truth", "sum")]` is one loop.
+
+    The fields are the rows, their weight, and then for each column those of each term:
+
+    - "sum": the weighted sum.
+    - "max": the largest value among rows with weight, and at least 0.
+    - "spread": a centre c, and the weighted sums d of x - c and dd of (x - c)². The centre is near
+      the mean, but not equal to it, and d and dd are exactly 0 for a constant column.
+    - "cospread": the weighted sum of (x1 - c1)(x2 - c2), for the two spreads that must come just
+      before it. Its name must be "product".
+
+    So `[("truth", "spread"), ("prediction", "spread"), ("product", "cospread")]` gives
+    [rows, w, c1, d1, dd1, c2, d2, dd2, co], and Pearson's r is
+    (co - d1 d2 / w) / sqrt(dd1 - d1² / w) / sqrt(dd2 - d2² / w). Moving the centres down by e1 and
+    e2, as a merge does, makes co into co + e1 d2 + e2 d1 + e1 e2 w. The squares overflow for
+    distances beyond 1e150, and vanish for those below 1e-150.
+
+    With `per_row`, `sums` gives the flat array [row, term] instead, in which "product" is t p.
+    """
+
     def __new__(cls, terms: list[tuple[str, str]], parameter: float) -> Self: ...
+    @overload
+    def sums(
+        self,
+        truth: _Column,
+        prediction: _Column,
+        binary: _Classes | None,
+        weights: _Column | None,
+        slots: None,
+        per_row: Literal[True],
+    ) -> _Floats: ...
+    @overload
+    def sums(
+        self,
+        truth: _Column,
+        prediction: _Column,
+        binary: _Classes | None,
+        weights: _Column | None,
+        slots: tuple[_Column, int],
+        per_row: bool,
+    ) -> _Floats: ...
+    @overload
     def sums(
         self,
         truth: _Column,
@@ -47,24 +130,29 @@ class Terms:
 
 @final
 class Design:
+    """The bootstrap replicates `first` to `last`. Tables come back flat, as [replicate, field]."""
+
     def __new__(cls, strata: list[int], seed: int, first: int, last: int) -> Self: ...
-    def counts(self) -> _Array: ...
-    def sums(self, table: _Array) -> _Array: ...
-    def cells(self, places: _Array, weights: _Column | None, count: int) -> _Array: ...
-    def areas(self, scored: _Scored, units: _Column, options: _AreaOptions) -> _Array: ...
+    def counts(self) -> NDArray[np.uint8]: ...
+    def sums(self, table: _Floats) -> _Floats: ...
+    def cells(self, places: NDArray[np.uint32], weights: _Column | None, count: int) -> _Floats: ...
+    def areas(self, scored: _Scored, units: _Column, options: _AreaOptions) -> _Floats:
+        """The nine fields of `areas`."""
 
 def on_too_large(error: Callable[[int], Exception]) -> None: ...
 def set_num_threads(count: int) -> None: ...
 def get_num_threads() -> int: ...
 def simd_level() -> str: ...
-def numbers_from_list(list: list[Any]) -> _Array | None: ...
-def factorize_numbers(values: _Column) -> tuple[_Array, _Array]: ...
-def factorize_records(values: _Array) -> tuple[_Array, _Array]: ...
-def factorize_strings(list: list[Any]) -> tuple[_Array, _Array] | None: ...
-def factorize_texts(bytes: _Array, bounds: _Array) -> tuple[_Array, _Array]: ...
-def looked_up(table: _Array, codes: _Column) -> _Array: ...
+def numbers_from_list(list: list[_Item]) -> NDArray[np.int64 | np.float64 | np.bool_] | None: ...
+def factorize_numbers(values: _Column) -> _Codes: ...
+def factorize_records(values: NDArray[np.generic]) -> _Codes: ...
+def factorize_strings(list: list[_Item]) -> _Codes | None: ...
+def factorize_texts(bytes: NDArray[np.uint8], bounds: _Integers) -> _Codes: ...
+def looked_up(table: NDArray[_Code], codes: _Column) -> NDArray[_Code]: ...
 def line_starts(text: bytes) -> tuple[int, bytes]: ...
-def flatten_lists(rows: list[Any], ordered: bool) -> tuple[_Array, _Array, list[str]] | None: ...
+def flatten_lists(
+    rows: list[_Item], ordered: bool
+) -> tuple[_Integers, _Integers, list[str]] | None: ...
 def calibration_sums(
     truth: _Column,
     probabilities: _Column,
@@ -72,8 +160,40 @@ def calibration_sums(
     weights: _Column | None,
     slots: _Slots,
     bins: int,
-) -> _Array: ...
-def check_values(values: _Column, domain: str) -> None: ...
+) -> _Floats:
+    """For bins of equal width, the flat table [field, bin, slot].
+
+    The fields are the rows, their weight, the weight of the positives, and the weighted sum of the
+    probabilities.
+    """
+
+def quantile_calibration_sums(
+    scored: _Scored, bins: int, positions: Sequence[Sequence[float]] | None
+) -> _Floats:
+    """The table of `calibration_sums`, for bins of equal weight within each slot.
+
+    The edges are those of `np.percentile`, and a score on an edge belongs to the bin below it, so
+    ties stay together and some bins may be empty. A weight counts as that many rows. If a slot has
+    weights between 0 and 1, its lightest row counts as one row instead. A row of weight 0 adds
+    only to the rows of some bin. A score outside [0, 1] is a fault of input 1, and a negative
+    weight one of input 2. Both are found before any bad label.
+
+    With `positions`, these rows are one range of scores, and the tables of all ranges add up to
+    that of all rows. No two ranges may share a score. Each slot has four numbers: the weight of
+    higher scores; the weight of all ranges; the least weight above 0 in all ranges, which is 1
+    without weights; and the highest score with weight in lower ranges, or 0 if there is none.
+    """
+
+def check_values(values: _Column, domain: str) -> None:
+    """`domain` is "finite", "non_negative" or "probability". A fault is of input 0."""
+
+def top_class(scores: _Column, domain: str) -> tuple[_Integers, NDArray[np.floating]]:
+    """For each row of a matrix, the column of its first highest score, and that score.
+
+    Floats keep their type, and anything else is compared and returned as float64. The first value
+    outside `domain` (see `check_values`), row by row, is a fault of input 1.
+    """
+
 def first_two_labels(labels: _Column) -> list[int]: ...
 def label_totals(
     labels: _Column, size: int | None, weights: _Column | None, slots: _Slots
@@ -83,11 +203,11 @@ def class_counts(
 ) -> _Table: ...
 def confusion(
     truth: _Column, prediction: _Column, size: int | None, weights: _Column | None, slots: _Slots
-) -> tuple[_Table, _Array]: ...
+) -> tuple[_Table, NDArray[np.int64 | np.float64]]: ...
 def multilabel_counts(
     truth: _Lists, prediction: _Lists, width: int, weights: _Column | None, slots: _Slots
-) -> _Array: ...
-def multilabel_row_counts(truth: _Lists, prediction: _Lists, width: int) -> _Array: ...
+) -> _Floats: ...
+def multilabel_row_counts(truth: _Lists, prediction: _Lists, width: int) -> NDArray[np.int32]: ...
 def class_score_sums(
     term: tuple[str, float],
     truth: _Column,
@@ -115,13 +235,44 @@ def list_sums(
     per_row: bool,
 ) -> _Fields: ...
 def areas(
-    scored: _Scored, options: _AreaOptions, positions: list[list[float]] | None
-) -> _Fields: ...
-def curve(scored: _Scored, keep: str, from_origin: bool, rising: bool) -> list[_Array]: ...
-def best_threshold(scored: _Scored, criterion: str) -> tuple[_Array, list[float]]: ...
-def quantile(scored: _Scored, level: float) -> _Array: ...
-def placements(scored: _Scored) -> _Array: ...
+    scored: _Scored, options: _AreaOptions, positions: Sequence[Sequence[float]] | None
+) -> _Fields:
+    """Nine fields, of which those not asked for are 0.
+
+    They are the positive and the negative weight; wins, and what they are out of; the sum of
+    precision over positive weight; the ROC area up to `max_fpr`; the KS distance; 1 if negative
+    weights make the false-positive rate fall somewhere; and the rate at the operating point.
+
+    At ("sensitivity", target), that rate is the highest sensitivity among the thresholds whose
+    specificity is at least the target, the one above all scores included. At ("precision", target),
+    it is the highest precision among the scores, as thresholds, whose recall is at least the
+    target. It is 0 without positives, and the sensitivity also without negatives. Counts meet a
+    target exactly, and sums of fractional weights within 1e-13. A target outside [0, 1] raises
+    `ValueError`.
+
+    With `positions`, these rows are one range of scores. Each slot has four numbers: the positive
+    and the negative weight of higher scores, then of all ranges. The last three fields of ranges
+    combine by their maximum.
+    """
+
+def curve(scored: _Scored, keep: str, from_origin: bool, rising: bool) -> list[_Scores]: ...
+def best_threshold(scored: _Scored, criterion: str) -> tuple[_Scores, list[float]]: ...
+def quantile(scored: _Scored, level: float) -> _Scores: ...
+def placements(scored: _Scored) -> NDArray[np.uint32]: ...
 def kappa_cuts(
     scored: _Scored, truth: _Column, ratings: list[float]
-) -> tuple[_Array, list[int], int]: ...
+) -> tuple[_Scores, list[int], int]: ...
+def spearman(
+    truth: _Column, prediction: _Column, weights: _Column | None, slots: _Slots
+) -> _Fields:
+    """Three fields: the rows, their weight, and the Pearson correlation of their mid-ranks.
+
+    Each input is one column, and integers are ranked exactly. A weight counts as that many copies
+    of its row. The correlation is NaN where either column is constant among the rows with weight,
+    or there are none. NaN, infinity and negative weights are faults.
+    """
+
+def kendall(truth: _Column, prediction: _Column, weights: _Column | None, slots: _Slots) -> _Fields:
+    """As `spearman`, with Kendall's tau-b as the third field."""
+
 def trapezoid(x: _Column, y: _Column) -> tuple[float, int | None, int | None]: ...

@@ -1,8 +1,15 @@
 //! Borrowed numeric input of any dtype, stride and alignment, read in blocks that stay in cache.
 //!
-//! Kernels get the types that they ask for, so few compile more than once. Another thread may write
-//! to the memory meanwhile: kernels check what they copied and never index by borrowed values
-//! unchecked, so such a race garbles the answer and nothing else.
+//! A kernel asks for the type that it works on, so most are compiled once and not for each dtype.
+//!
+//! # Concurrent writes
+//!
+//! The memory belongs to the caller's arrays, and large calls read it without the GIL. Nothing may
+//! write to those arrays, resize them or free them until the call returns, as with NumPy's own
+//! functions. A write from another thread is a data race, which is undefined behaviour in Rust:
+//! `lend` hands out slices that the compiler assumes do not change. As a precaution, kernels copy a
+//! value before they check it and bounds-check every index, so in the builds that were tested such
+//! a race gives a wrong number or an error. That is not a guarantee.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -90,6 +97,26 @@ macro_rules! number {
 }
 number!(f64: F64, f32: F32, i64: I64);
 
+impl Convert for Cast<f16> {
+    type Out = f16;
+    fn float(&mut self, value: f64) -> f16 {
+        f16::from_f64(value)
+    }
+    fn integer(&mut self, value: i64) -> f16 {
+        self.float(value as f64)
+    }
+    fn unsigned(&mut self, value: u64) -> f16 {
+        self.float(value as f64)
+    }
+}
+
+impl Number for f16 {
+    const DTYPE: Dtype = Dtype::F16;
+    fn fill(column: &Column, rows: Range<usize>, index: usize, out: &mut [Self]) {
+        column.convert(rows, index, out, Cast::<f16>(PhantomData));
+    }
+}
+
 /// Before AVX-512 no vector instruction turns an i64 into a float. This does, below 2^51, and
 /// remembers in its high bits whether any value was larger.
 #[derive(Clone, Copy)]
@@ -141,7 +168,7 @@ pub struct Column<'a> {
     memory: PhantomData<&'a [u8]>,
 }
 
-// SAFETY: a column only reads, from memory that outlives it.
+// SAFETY: a column only reads, from memory that outlives it and that nothing writes meanwhile.
 unsafe impl Send for Column<'_> {}
 // SAFETY: as above.
 unsafe impl Sync for Column<'_> {}
@@ -152,7 +179,8 @@ impl<'a> Column<'a> {
     }
 
     /// # Safety
-    /// For `'a`, each of the piece's rows must have `width` readable values at its strides.
+    /// For `'a`, each of the piece's rows must have `width` readable values at its strides, and
+    /// they must not be written to.
     pub unsafe fn append(&mut self, piece: Piece) {
         if piece.rows > 0 {
             self.pieces.push((self.rows, piece));

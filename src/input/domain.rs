@@ -21,6 +21,7 @@ impl Domain {
     pub const FINITE: Domain = Domain::at_least(f64::MIN);
     /// Leaves room for sums over rows, and for products with their terms.
     pub const WEIGHT: Domain = Domain { high: 1e250, ..Domain::at_least(-1e250) };
+    pub const NON_NEGATIVE_WEIGHT: Domain = Domain { low: 0.0, ..Domain::WEIGHT };
     pub const NON_NEGATIVE: Domain = Domain::at_least(0.0);
     pub const POSITIVE: Domain = Domain::above(0.0);
     pub const PROBABILITY: Domain = Domain { high: 1.0, ..Domain::NON_NEGATIVE };

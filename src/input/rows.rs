@@ -51,6 +51,11 @@ impl Rows<'_> {
         require(rows > 0 && (1..=1 << 30).contains(&self.slot_count()))
     }
 
+    /// For kernels in which a weight stands for copies of its row.
+    pub fn check_non_negative(&self) -> Result<()> {
+        self.weights.iter().try_for_each(|weights| Domain::NON_NEGATIVE_WEIGHT.check_all(weights))
+    }
+
     #[inline]
     pub fn read<'b>(
         &'b self,

@@ -82,6 +82,7 @@ impl<'py> Inputs<'py> {
             let column = column.get_or_insert_with(|| Column::empty(width, argument));
             require(column.width() == width)?;
             // SAFETY: the layout is NumPy's own, and `object` or `self` holds the array for `'a`.
+            // Not writing to it meanwhile is the user's part: see `input::column`.
             unsafe { column.append(piece) };
             Ok(())
         };
@@ -151,7 +152,12 @@ pub fn array<T: Element>(py: Python<'_>, values: Vec<T>) -> Object<'_> {
     }
 }
 
-/// NumPy makes a long one, since it raises where PyO3 would panic if memory runs out.
+/// An array's memory as another dtype of the same size.
+pub fn viewed<'py>(bits: Object<'py>, type_name: &str) -> PyResult<Object<'py>> {
+    bits.call_method1(intern!(bits.py(), "view"), (type_name,))
+}
+
+/// A Python list. NumPy builds long ones, since it raises if memory runs out, where PyO3 panics.
 pub fn list<'py, T: Element + IntoPyObject<'py>>(
     py: Python<'py>,
     values: Vec<T>,

@@ -8,6 +8,7 @@ mod ranking;
 mod resample;
 mod sums;
 
+use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
 
 use crate::runtime::{memory, parallel, simd};
@@ -32,7 +33,20 @@ fn line_starts(py: Python<'_>, text: &[u8]) -> PyResult<(usize, Vec<u8>)> {
     calls::run(py, text.len() / 64, || Ok(crate::input::lines::line_starts(text)))
 }
 
-#[pymodule]
+/// Lists are read through borrowed pointers, which only the GIL keeps valid. A free-threaded
+/// interpreter turns the GIL on for a module that declares so, unless its user forbade that.
+fn require_gil(py: Python<'_>) -> PyResult<()> {
+    // Python has this function from 3.13 on, and always has a GIL before that.
+    match py.import("sys")?.getattr_opt("_is_gil_enabled")? {
+        Some(is_enabled) if !is_enabled.call0()?.is_truthy()? => Err(PyImportError::new_err(
+            "briskmetrics needs the GIL, which PYTHON_GIL=0 or -X gil=0 has turned off. Start \
+             Python without that setting. Large calls release the GIL while they compute.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+#[pymodule(gil_used = true)]
 mod _core {
     use super::*;
     #[pymodule_export]
@@ -47,17 +61,21 @@ mod _core {
             factorize_numbers, factorize_records, factorize_strings, factorize_texts,
             flatten_lists, looked_up, numbers_from_list,
         },
-        ranking::{areas, best_threshold, curve, kappa_cuts, placements, quantile},
+        ranking::{
+            areas, best_threshold, curve, kappa_cuts, kendall, placements, quantile,
+            quantile_calibration_sums, spearman,
+        },
         resample::Design,
         set_num_threads, simd_level,
         sums::{
             Terms, calibration_sums, check_values, class_score_sums, gain_sums, label_ranking_sums,
-            list_sums, trapezoid,
+            list_sums, top_class, trapezoid,
         },
     };
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        require_gil(module.py())?;
         parallel::on_checkpoint(calls::interrupted);
         module.add("Fault", module.py().get_type::<calls::Fault>())?;
         module.add("MAX_TABLE_BYTES", memory::MAX_TABLE_BYTES)?;

@@ -101,8 +101,9 @@ fn all_items<'py>(
     mut visit: impl FnMut(&Object<'py>) -> PyResult<bool>,
 ) -> PyResult<bool> {
     for index in 0..list.len() {
-        // SAFETY: the call checks the index, and the list keeps the item alive while no Python
-        // code runs. Counting references instead would write to every item's memory.
+        // SAFETY: the call checks the index, and the list keeps the item alive while this thread
+        // holds the GIL (see `require_gil`) and runs no Python code. Counting references instead
+        // would write to every item's memory.
         let item = unsafe {
             Borrowed::from_ptr_or_err(list.py(), ffi::PyList_GetItem(list.as_ptr(), index as isize))
         }?;

@@ -1,19 +1,25 @@
 //! Bindings of the sweeps over ranked scores.
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PySlice;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PySlice, PyTuple};
 
-use super::arrays::{BinaryClasses, Inputs, Object, Slots, array, classes, fields};
+use super::arrays::{BinaryClasses, Inputs, Object, Slots, array, classes, fields, viewed};
 use super::calls::{run, unknown};
 use crate::input::column::{Column, Number};
+use crate::input::domain::Domain;
 use crate::input::rows::Rows;
+use crate::ranking::correlation::{self, Coefficient};
 use crate::ranking::order;
+use crate::ranking::quantile_bins::{self, Standing};
 use crate::ranking::rows::ScoredRows;
 use crate::ranking::strategy::sweep;
 use crate::ranking::sweep::{Mass, Position};
 use crate::ranking::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
 use crate::ranking::sweeps::curve::{Keep, Shape, curve as trace_curve};
 use crate::ranking::sweeps::kappa_cuts::best_cuts;
+use crate::ranking::sweeps::operating_point::OperatingPoint;
 use crate::ranking::sweeps::quantile::Quantile;
 use crate::ranking::sweeps::threshold::{Best, Criterion};
 use crate::runtime::fault::Argument::{Prediction, Truth};
@@ -46,29 +52,38 @@ fn scores<'py>(py: Python<'py>, bits: Vec<i64>, type_name: &str) -> PyResult<Obj
     viewed(array(py, bits), type_name)
 }
 
-fn viewed<'py>(bits: Object<'py>, type_name: &str) -> PyResult<Object<'py>> {
-    bits.call_method1(pyo3::intern!(bits.py(), "view"), (type_name,))
-}
-
-/// Whether average precision and KS are wanted, and `max_fpr`.
-pub type AreaOptions = (bool, bool, Option<f64>);
-
-pub fn wanted((precision, ks, max_fpr): AreaOptions) -> Wanted {
-    Wanted { precision, ks, max_fpr }
+/// From a tuple: whether average precision and KS are wanted, `max_fpr`, and perhaps an operating
+/// point as a name and a target.
+pub fn wanted(options: &Bound<'_, PyTuple>) -> PyResult<Wanted> {
+    let (precision, ks, max_fpr, point): (_, _, _, Option<(PyBackedStr, f64)>) = match options.len()
+    {
+        3 => options.extract().map(|(precision, ks, max_fpr)| (precision, ks, max_fpr, None))?,
+        _ => options.extract()?,
+    };
+    let point = point.map(|(name, target)| match &*name {
+        _ if !Domain::PROBABILITY.holds(target) => {
+            Err(PyValueError::new_err("the target of an operating point must be from 0 to 1"))
+        }
+        "sensitivity" => Ok(OperatingPoint::SensitivityAtSpecificity(target)),
+        "precision" => Ok(OperatingPoint::PrecisionAtRecall(target)),
+        other => Err(unknown(other)),
+    });
+    Ok(Wanted { precision, ks, max_fpr, point: point.transpose()? })
 }
 
 /// Each of `positions` is a slot's positive and negative weight above these rows, then in all.
 #[pyfunction]
 pub fn areas<'py>(
     scored: Scored<'py>,
-    options: AreaOptions,
+    options: Bound<'py, PyTuple>,
     positions: Option<Vec<[f64; 4]>>,
 ) -> PyResult<Object<'py>> {
+    let start = Areas::new(wanted(&options)?);
     let mass = |positive, negative| Mass { positive, negative };
     let position = |[a, b, c, d]: [f64; 4]| Position { above: mass(a, b), total: mass(c, d) };
     let positions: Option<Vec<_>> = positions.map(|all| all.into_iter().map(position).collect());
     let table = on_scored(&scored, |input, _| {
-        let slots = sweep(input, &Areas::new(wanted(options)), positions.as_deref())?;
+        let slots = sweep(input, &start, positions.as_deref())?;
         let mut table = memory::zeroed(AREA_FIELDS * slots.len())?;
         for (slot, areas) in slots.iter().enumerate() {
             for (field, value) in areas.fields().into_iter().enumerate() {
@@ -141,6 +156,61 @@ pub fn quantile<'py>(scored: Scored<'py>, level: f64) -> PyResult<Object<'py>> {
 #[pyfunction]
 pub fn placements<'py>(scored: Scored<'py>) -> PyResult<Object<'py>> {
     Ok(array(scored.1.py(), on_scored(&scored, |input, _| order::placements(input))?))
+}
+
+/// For bins of equal weight, the flat table `[field, bin, slot]`. Each of `positions` is the
+/// fields of a slot's `Standing`.
+#[pyfunction]
+pub fn quantile_calibration_sums<'py>(
+    scored: Scored<'py>,
+    bins: usize,
+    positions: Option<Vec<[f64; 4]>>,
+) -> PyResult<Object<'py>> {
+    let standing = |[above, total, lightest, next_score]: [f64; 4]| Standing {
+        above,
+        total,
+        lightest,
+        next_score,
+    };
+    let standings: Option<Vec<_>> = positions.map(|all| all.into_iter().map(standing).collect());
+    let table =
+        on_scored(&scored, |input, _| quantile_bins::sums(input, bins, standings.as_deref()))?;
+    Ok(array(scored.1.py(), table))
+}
+
+fn correlate<'py>(
+    coefficient: Coefficient,
+    (truth, prediction): (Object<'py>, Object<'py>),
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+) -> PyResult<Object<'py>> {
+    let (py, inputs) = (truth.py(), Inputs::default());
+    let (truth, prediction) = inputs.pair(&truth, &prediction)?;
+    let rows = inputs.rows(&weights, &slots)?;
+    let kernel = || correlation::correlate(coefficient, [&truth, &prediction], &rows);
+    fields(py, run(py, truth.rows().saturating_mul(8), kernel)?, &slots)
+}
+
+/// The rows, their weight and Spearman's rho.
+#[pyfunction]
+pub fn spearman<'py>(
+    truth: Object<'py>,
+    prediction: Object<'py>,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+) -> PyResult<Object<'py>> {
+    correlate(Coefficient::Spearman, (truth, prediction), weights, slots)
+}
+
+/// The rows, their weight and Kendall's tau-b.
+#[pyfunction]
+pub fn kendall<'py>(
+    truth: Object<'py>,
+    prediction: Object<'py>,
+    weights: Option<Object<'py>>,
+    slots: Slots<'py>,
+) -> PyResult<Object<'py>> {
+    correlate(Coefficient::Kendall, (truth, prediction), weights, slots)
 }
 
 /// All values of a column, for kernels that visit rows out of order.

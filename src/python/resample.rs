@@ -2,10 +2,11 @@
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use super::arrays::{Inputs, Object, array};
 use super::calls::run;
-use super::ranking::{AreaOptions, Scored, gathered, on_scored, wanted};
+use super::ranking::{Scored, gathered, on_scored, wanted};
 use crate::ranking::order;
 use crate::reduce::resample::{self, Entries};
 use crate::runtime::fault::Argument::{Slot, Weight};
@@ -66,9 +67,9 @@ impl Design {
         &self,
         scored: Scored<'py>,
         units: Object<'py>,
-        options: AreaOptions,
+        options: Bound<'py, PyTuple>,
     ) -> PyResult<Object<'py>> {
-        let inputs = Inputs::default();
+        let (inputs, wanted) = (Inputs::default(), wanted(&options)?);
         let column = inputs.column(&units, Slot)?;
         let (entries, blocks) = on_scored(&scored, |input, rows| {
             let (ranked, _) = order::descending(input)?;
@@ -78,11 +79,11 @@ impl Design {
                 .as_ref()
                 .map(|weights| gathered::<f64>(weights, ranked.len()))
                 .transpose()?;
-            Entries::ranked(&ranked, &units, weights.as_deref(), wanted(options))
+            Entries::ranked(&ranked, &units, weights.as_deref(), wanted)
         })?;
         Ok(array(
             units.py(),
-            run(units.py(), usize::MAX, || self.0.areas(&entries, blocks, wanted(options)))?,
+            run(units.py(), usize::MAX, || self.0.areas(&entries, blocks, wanted))?,
         ))
     }
 }

@@ -1,20 +1,24 @@
 //! Bindings of the per-row terms. Each returns reduced fields or, with `per_row`, `[row, term]`.
 
+use half::f16;
+use numpy::Element;
 use pyo3::prelude::*;
 
-use super::arrays::{BinaryClasses, Inputs, Lists, Object, Slots, array, classes, fields};
+use super::arrays::{BinaryClasses, Inputs, Lists, Object, Slots, array, classes, fields, viewed};
 use super::calls::{run, unknown};
+use crate::input::column::{Column, Dtype};
 use crate::input::domain::Domain;
 use crate::reduce::reduction::Reduction;
 use crate::reduce::sums;
 use crate::runtime::fault::Argument::{Prediction, Truth};
-use crate::runtime::fault::Fault;
+use crate::runtime::fault::{Fault, require};
 use crate::terms::calibration;
 use crate::terms::class_scores::{ClassScores, ClassTerm};
 use crate::terms::column_pairs::Pointwise;
 use crate::terms::label_ranking::{Gain, LabelRanking, RankingTerm};
 use crate::terms::retrieval::{ListTerm, Retrieval};
 use crate::terms::term_list::TermList;
+use crate::terms::top_class::{Float, top_classes};
 
 fn finish<'py>(
     py: Python<'py>,
@@ -44,6 +48,7 @@ impl Terms {
             "sum" => Ok((name.as_str(), Reduction::Sum)),
             "max" => Ok((name.as_str(), Reduction::Max)),
             "spread" => Ok((name.as_str(), Reduction::Spread)),
+            "cospread" => Ok((name.as_str(), Reduction::Cospread)),
             other => Err(unknown(other)),
         });
         let list = TermList::new(&named.collect::<PyResult<Vec<_>>>()?, parameter);
@@ -166,18 +171,46 @@ pub fn list_sums<'py>(
     finish(py, Retrieval::new(&truth, &ranked, named, term.1)?, weights, slots, per_row)
 }
 
+fn domain_named(name: &str) -> PyResult<Domain> {
+    match name {
+        "finite" => Ok(Domain::FINITE),
+        "non_negative" => Ok(Domain::NON_NEGATIVE),
+        "probability" => Ok(Domain::PROBABILITY),
+        other => Err(unknown(other)),
+    }
+}
+
 /// Raises a fault at the first value outside the domain.
 #[pyfunction]
 pub fn check_values(values: Object<'_>, domain: &str) -> PyResult<()> {
-    let domain = match domain {
-        "finite" => Domain::FINITE,
-        "non_negative" => Domain::NON_NEGATIVE,
-        "probability" => Domain::PROBABILITY,
-        other => return Err(unknown(other)),
-    };
-    let inputs = Inputs::default();
+    let (domain, inputs) = (domain_named(domain)?, Inputs::default());
     let column = inputs.column(&values, Truth)?;
     run(values.py(), column.rows() * column.width(), || domain.check_all(&column))
+}
+
+/// For each row, the column of its first highest score, and that score.
+#[pyfunction]
+pub fn top_class<'py>(scores: Object<'py>, domain: &str) -> PyResult<(Object<'py>, Object<'py>)> {
+    fn typed<'py, T: Float<Bits: Element>>(
+        py: Python<'py>,
+        matrix: &Column,
+        domain: Domain,
+        type_name: &str,
+    ) -> PyResult<(Object<'py>, Object<'py>)> {
+        let cells = matrix.rows().saturating_mul(matrix.width());
+        let (columns, bits) = run(py, cells, || top_classes::<T>(matrix, domain))?;
+        Ok((array(py, columns), viewed(array(py, bits), type_name)?))
+    }
+    let (py, domain, inputs) = (scores.py(), domain_named(domain)?, Inputs::default());
+    let matrix = inputs.column(&scores, Prediction)?;
+    require(matrix.rows() > 0)?;
+    if matrix.all(|dtype| dtype == Dtype::F16) {
+        typed::<f16>(py, &matrix, domain, "float16")
+    } else if matrix.all(|dtype| matches!(dtype, Dtype::F16 | Dtype::F32)) {
+        typed::<f32>(py, &matrix, domain, "float32")
+    } else {
+        typed::<f64>(py, &matrix, domain, "float64")
+    }
 }
 
 /// The area, and the first rows at which x rises and falls.

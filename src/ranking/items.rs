@@ -99,6 +99,16 @@ impl Scale {
         }
     }
 
+    #[inline(always)]
+    pub fn score(self, key: i64) -> f64 {
+        let bits = self.score_bits(key);
+        match self {
+            Scale::Single | Scale::Double => f64::from_bits(bits as u64),
+            Scale::Signed => bits as f64,
+            Scale::Unsigned => bits as u64 as f64,
+        }
+    }
+
     pub fn type_name(self) -> &'static str {
         match self {
             Scale::Single | Scale::Double => "float64",
@@ -177,6 +187,49 @@ impl Item for Numbered {
     #[inline(always)]
     fn key(self) -> i64 {
         self.key
+    }
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(super) struct WeightedNumbered {
+    key: i64,
+    weight: f64,
+    row: u32,
+}
+
+impl Item for WeightedNumbered {
+    const WEIGHTED: bool = true;
+    #[inline(always)]
+    fn new(key: i64, row: usize, weight: f64) -> Self {
+        WeightedNumbered { key, weight, row: row as u32 }
+    }
+    #[inline(always)]
+    fn key(self) -> i64 {
+        self.key
+    }
+    #[inline(always)]
+    fn weight(self) -> f64 {
+        self.weight
+    }
+}
+
+/// An item that remembers its row.
+pub(super) trait RowItem: Item {
+    fn row(self) -> usize;
+}
+
+impl RowItem for Numbered {
+    #[inline(always)]
+    fn row(self) -> usize {
+        self.row as usize
+    }
+}
+
+impl RowItem for WeightedNumbered {
+    #[inline(always)]
+    fn row(self) -> usize {
+        self.row as usize
     }
 }
 

@@ -142,7 +142,7 @@ fn leaves_by_score<I: Item, S: Default, R: Send>(
     parallel::in_order(leaves.iter(), work, |(slot, result)| collect(slot, result))
 }
 
-/// For many slots: neighbours are dealt together, and parted once they are in cache.
+/// For many slots: runs of slots are dealt to one stream, and split by slot once in cache.
 fn leaves_by_slot<I: Item, S: Default, R: Send>(
     input: &ScoredRows,
     visit: impl Fn(&Leaf<I>, &mut S) -> Result<R> + Sync,
@@ -159,13 +159,13 @@ fn leaves_by_slot<I: Item, S: Default, R: Send>(
         }
     })?;
     let streams = pages.streams()?;
-    let work = |bundle: usize, (state, parted): &mut (S, [Parted<I>; 2])| {
-        for (class, parted) in parted.iter_mut().enumerate() {
-            parted.fill(streams.parts(2 * bundle + class), 1 << shift)?;
+    let work = |bundle: usize, (state, by_slot): &mut (S, [BySlot<I>; 2])| {
+        for (class, by_slot) in by_slot.iter_mut().enumerate() {
+            by_slot.fill(streams.parts(2 * bundle + class), 1 << shift)?;
         }
         let mut results = Vec::new();
         for slot in 0..1 << shift {
-            let [negative, positive] = parted.each_ref().map(|parted| parted.slot(slot));
+            let [negative, positive] = by_slot.each_ref().map(|by_slot| by_slot.slot(slot));
             if negative.len() + positive.len() > 0 {
                 let classes: [Parts<I>; 2] = [&[negative], &[positive]];
                 let leaf = Leaf::whole_slot((bundle << shift) + slot, classes);
@@ -182,12 +182,12 @@ fn leaves_by_slot<I: Item, S: Default, R: Send>(
 
 /// Items grouped by slot.
 #[derive(Default)]
-struct Parted<I> {
+struct BySlot<I> {
     items: Vec<I>,
     bounds: Vec<usize>,
 }
 
-impl<I: Item> Parted<I> {
+impl<I: Item> BySlot<I> {
     fn fill(&mut self, parts: Parts<Slotted<I>>, slots: usize) -> Result<()> {
         let items = memory::scratch(&mut self.items, pages::count(parts))?;
         let bounds = memory::scratch(&mut self.bounds, slots + 2)?;

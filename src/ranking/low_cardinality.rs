@@ -43,9 +43,12 @@ impl Table {
     }
 }
 
-/// Whether the first block promises few scores. With s seen once and d seen twice, about s² / 2d
-/// are still unseen.
-fn looks_tied(input: &ScoredRows) -> Result<bool> {
+/// Whether there are many rows and the first block suggests few distinct scores. If it has s scores
+/// once and d scores twice, about s² / 2d are still unseen (Chao's estimate).
+pub(super) fn looks_tied(input: &ScoredRows) -> Result<bool> {
+    if input.len() < MOST_SCORES {
+        return Ok(false);
+    }
     let mut keys = BlockReader::default().read(input, 0..BLOCK)?.keys.to_vec();
     keys.sort_unstable();
     let seen = |times| keys.chunk_by(i64::eq).filter(|tied| tied.len() == times).count();
@@ -54,7 +57,7 @@ fn looks_tied(input: &ScoredRows) -> Result<bool> {
 
 /// The counts of each score from the highest down.
 pub(super) fn counts(input: &ScoredRows) -> Result<Vec<Count>> {
-    if input.len() < MOST_SCORES || !looks_tied(input)? {
+    if !looks_tied(input)? {
         return Err(Fault::Unsuited);
     }
     let count = |task, reader: &mut BlockReader| {

@@ -1,5 +1,6 @@
 //! Scores in order, by class, without an argsort.
 
+pub mod correlation;
 pub mod items;
 mod leaves;
 mod low_cardinality;
@@ -7,6 +8,7 @@ pub mod order;
 mod pages;
 mod pairs;
 mod presorted;
+pub mod quantile_bins;
 pub mod rows;
 mod selection;
 mod sort;

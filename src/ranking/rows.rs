@@ -64,7 +64,7 @@ pub(super) struct ScoredBlock<'b> {
     pub keys: &'b [i64],
     /// 1 for a positive row, else 0.
     pub classes: &'b [u32],
-    weights: &'b [f64],
+    pub weights: &'b [f64],
     pub slots: Option<&'b [u32]>,
 }
 

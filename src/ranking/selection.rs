@@ -25,7 +25,8 @@ fn bracket(input: &ScoredRows, share_above: f64) -> (i64, i64) {
 
 /// For unweighted rows without labels.
 pub(super) fn sweep<W: Sweep>(input: &ScoredRows, start: &W) -> Result<W> {
-    let share_above = start.focus().filter(|_| input.len() >= 4096).ok_or(Fault::Unsuited)?;
+    let share_above =
+        start.wanted_share().filter(|_| input.len() >= 4096).ok_or(Fault::Unsuited)?;
     let (low, high) = bracket(input, share_above);
     let sift = |task, reader: &mut BlockReader| {
         let (mut above, mut inside, mut kept) = (0, Vec::new(), [0; BLOCK]);

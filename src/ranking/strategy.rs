@@ -1,4 +1,4 @@
-//! Runs a sweep over scored rows, by the quickest way that suits them.
+//! Runs a sweep over scored rows, with the quickest strategy that suits them.
 
 use super::items::{Scale, Weighted};
 use super::leaves::{Leaf, each_leaf};
@@ -57,7 +57,8 @@ pub fn sweep_leaves<W: Sweep>(
 }
 
 impl Position {
-    /// `wins` among unweighted rows of this `mass`, with those of the rows above over them.
+    /// Adds, to the doubled `wins` within unweighted rows of this `mass`, those of the positives
+    /// above them over their negatives.
     fn with_wins_above(self, wins: u64, mass: Mass) -> u64 {
         wins + 2 * self.above.positive as u64 * mass.negative as u64
     }

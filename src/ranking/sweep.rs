@@ -58,7 +58,7 @@ pub trait Sweep: Clone + Send + Sync {
     }
 
     /// If `needs` is true only around one score: the share of the weight above that.
-    fn focus(&self) -> Option<f64> {
+    fn wanted_share(&self) -> Option<f64> {
         None
     }
 

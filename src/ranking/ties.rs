@@ -1,7 +1,7 @@
 //! Feeds a sweep with a leaf's blocks of tied scores, from the highest down.
 //!
-//! Both classes are sorted together. A key makes room for its class by giving up its sign, so
-//! the two signs take turns.
+//! Both classes are sorted together. The class goes into the key's lowest bit, which shifts the
+//! sign bit out, so scores from zero up are sorted first and negative ones afterwards.
 
 use std::hint::select_unpredictable;
 

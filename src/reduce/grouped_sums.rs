@@ -7,7 +7,8 @@ use crate::input::column::{Ahead, BLOCK, Block};
 use crate::runtime::compensated::Sum;
 use crate::runtime::simd;
 
-/// An addition waits for the last one to the same cell, so rows take turns with copies of it.
+/// An addition to a cell must wait for the previous one. Consecutive rows therefore add to
+/// different copies of their cell.
 pub const COPIES: usize = 4;
 /// Each copy then sums 1,024 values at most, which is off by less than 1e-13.
 pub const RUN: usize = 1024 * COPIES;
@@ -27,7 +28,7 @@ pub struct GroupedSums {
 }
 
 impl GroupedSums {
-    /// None unless the table is small, beside the cache and the rows.
+    /// None unless the table fits the cache and there are many rows for each slot.
     pub fn suiting(rows: usize, slots: usize, fields: usize) -> Option<Self> {
         let quads = fields.div_ceil(4);
         (slots <= 256 && quads <= 64 && rows > 8 * slots.max(64)).then(|| {

@@ -45,7 +45,7 @@ impl<'a> Layout<'a> {
         total: Total,
     ) {
         match reduction {
-            Reduction::Sum => sums[field].add(total[0]),
+            Reduction::Sum | Reduction::Cospread => sums[field].add(total[0]),
             Reduction::Max => raise(&mut sums[field], total[1]),
             Reduction::Spread => (0..2).for_each(|at| sums[field + 1 + at].add(total[at])),
         }
@@ -70,6 +70,7 @@ impl<'a> Layout<'a> {
         }
         sums[0].add(len as f64);
         sums[1].add(weights.map_or(len as f64, compensated::sum));
+        let all_values = values;
         for (term, place) in self.terms().enumerate() {
             let values = &values[term][..len];
             let total = match place.0 {
@@ -78,6 +79,17 @@ impl<'a> Layout<'a> {
                 Reduction::Spread => {
                     let centre = centres[term];
                     weighted_sums!(values, |x| [x - centre, (x - centre) * (x - centre)])
+                }
+                Reduction::Cospread => {
+                    let mut products = [0.0; BLOCK];
+                    vectorized!({
+                        let centres = [centres[term - 2], centres[term - 1]];
+                        let pairs = all_values[term - 2].iter().zip(&all_values[term - 1]);
+                        for (product, (a, b)) in products.iter_mut().zip(pairs) {
+                            *product = (a - centres[0]) * (b - centres[1]);
+                        }
+                    });
+                    [weighted_sums!(&products[..len], |x| [x])[0], 0.0]
                 }
             };
             self.add_total(sums, place, total);
@@ -112,6 +124,15 @@ impl<'a> Layout<'a> {
                     add(sums, field + 1, &distances);
                     distances.iter_mut().for_each(|distance| *distance *= *distance);
                     add(sums, field + 2, &distances);
+                }
+                Reduction::Cospread => {
+                    let mut products = [0.0; BLOCK];
+                    let pairs = values[term - 2].iter().zip(&values[term - 1]);
+                    for ((product, (slot, _)), (a, b)) in products.iter_mut().zip(rows).zip(pairs) {
+                        let at = slot * self.reductions.len() + term;
+                        *product = (a - centres[at - 2]) * (b - centres[at - 1]);
+                    }
+                    add(sums, field, &products);
                 }
             }
         }

@@ -7,6 +7,9 @@ pub enum Reduction {
     Max,
     /// Three fields: a centre, and the sums of distances and of squared distances from it.
     Spread,
+    /// One field: the sum of products of the distances in the two spreads just before it. The
+    /// term's own values play no part.
+    Cospread,
 }
 
 /// The sum of a term, or of its distances from the centre; then its maximum, or the sum of those

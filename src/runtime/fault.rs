@@ -19,7 +19,7 @@ pub enum Fault {
     },
     /// Labels lie too far apart to index a table; they need factorizing first.
     Scattered,
-    /// A shortcut does not apply to this input, so the general way must be taken.
+    /// A shortcut does not apply to this input, so the general kernel must run.
     Unsuited,
     /// The inputs do not fit together, or changed while they were read.
     Inconsistent,

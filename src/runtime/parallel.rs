@@ -65,7 +65,7 @@ fn pool(helpers: usize) -> Option<&'static ThreadPool> {
 
 static INTERRUPTED: OnceLock<fn() -> bool> = OnceLock::new();
 
-/// Registers the question that a calling thread asks ten times a second during long work.
+/// Registers the check for an interrupt, which a calling thread runs ten times a second.
 pub fn on_checkpoint(interrupted: fn() -> bool) {
     INTERRUPTED.get_or_init(|| interrupted);
 }
@@ -82,7 +82,8 @@ pub fn checkpoint() -> Result<()> {
     Ok(())
 }
 
-/// For tasks too long to wait for: only the caller hears an interrupt, so it tells the helpers.
+/// Stops long tasks midway. Only the calling thread can check for signals, so it sets this flag
+/// for the helper threads.
 #[derive(Default)]
 pub struct Interrupt(AtomicBool);
 

@@ -271,12 +271,15 @@ mod tests {
     fn lists() -> Vec<(TermList, bool)> {
         let of_values = "truth; prediction; residual; absolute; squared; squared_log; percentage; \
             absolute_percentage; pinball; max absolute; spread truth; squared, spread truth; \
-            spread residual, spread truth; squared, spread truth, spread prediction";
+            spread residual, spread truth; squared, spread truth, spread prediction; \
+            product; absolute_truth; symmetric_percentage; absolute, absolute_truth; \
+            spread truth, spread prediction, cospread product";
         let binary = "negative; probability; brier; log_loss; surprise; hinge; right_of_half; \
             right_of_zero; improbable; brier, negative, truth; log_loss, negative, truth";
         let list = |text: &str, parameter| {
             let named = text.split(", ").map(|term| match term.split_once(' ') {
                 Some(("max", name)) => (name, Reduction::Max),
+                Some(("cospread", name)) => (name, Reduction::Cospread),
                 Some((_, name)) => (name, Reduction::Spread),
                 None => (term, Reduction::Sum),
             });

@@ -12,4 +12,5 @@ pub mod pointwise;
 pub mod retrieval;
 mod row_folds;
 pub mod term_list;
+pub mod top_class;
 mod tweedie;

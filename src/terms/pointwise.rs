@@ -65,6 +65,8 @@ impl Term {
             "truth" => term!(slow, FINITE, FINITE, |t, p, _| t + p * 0.0),
             "prediction" => term!(slow, FINITE, FINITE, |t, p, _| p + t * 0.0),
             "residual" => term!(slow, FINITE, FINITE, |t, p, _| t - p),
+            "product" => term!([], FINITE, FINITE, |t, p, _| t * p),
+            "absolute_truth" => term!(slow, FINITE, FINITE, |t, p, _| t.abs() + p * 0.0),
             "absolute" => term!(values, FINITE, FINITE, |t, p, _| absolute(t, p)),
             "squared" => term!(values, FINITE, FINITE, |t, p, _| squared(t, p)),
             "squared_log" => term!(slow, ABOVE_MINUS_ONE, ABOVE_MINUS_ONE, |t, p, _|
@@ -73,6 +75,9 @@ impl Term {
             "percentage" => term!(values, Domain::NON_ZERO, FINITE, |t, p, _| (t - p) / t),
             "absolute_percentage" => {
                 term!(values, FINITE, FINITE, |t, p, _| absolute(t, p) / t.abs().max(f64::EPSILON))
+            }
+            "symmetric_percentage" => {
+                term!(values, FINITE, FINITE, |t, p, _| symmetric_percentage(t, p))
             }
             "pinball" => term!(values, FINITE, FINITE, |t, p, alpha| ((t - p) * alpha)
                 .max((p - t) * (1.0 - alpha))),
@@ -123,7 +128,7 @@ impl Term {
 
 /// The kernel that takes these terms in one loop, if they are often wanted together.
 pub fn pool_together(terms: &[(&str, Reduction)]) -> Option<Pool> {
-    use Reduction::{Max, Spread, Sum};
+    use Reduction::{Cospread, Max, Spread, Sum};
     Some(match terms {
         [("absolute", Max)] => pool!([Doubles, Singles], |t, p, _| [Max: absolute(t, p)]),
         [("truth", Spread)] => pool!([Doubles], |t, p, _| [Spread: t + p * 0.0]),
@@ -135,6 +140,12 @@ pub fn pool_together(terms: &[(&str, Reduction)]) -> Option<Pool> {
         }
         [("squared", Sum), ("truth", Spread), ("prediction", Spread)] => {
             pool!([Doubles, Integers], |t, p, _| [Sum: squared(t, p), Spread: t, Spread: p])
+        }
+        [("absolute", Sum), ("absolute_truth", Sum)] => {
+            pool!([Doubles, Singles, Integers], |t, p, _| [Sum: absolute(t, p), Sum: t.abs()])
+        }
+        [("truth", Spread), ("prediction", Spread), ("product", Cospread)] => {
+            pool!([Doubles, Singles, Integers], |t, p, _| [Spread: t, Spread: p, Cospread: t * p])
         }
         [("brier", Sum), ("negative", Sum), ("truth", Sum)] => pool!(
             [BinaryDoubles, BinarySingles],
@@ -182,6 +193,16 @@ fn absolute<S: Simd>(t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
 #[inline(always)]
 fn squared<S: Simd>(t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
     square(t - p)
+}
+
+/// 2|t - p| / (|t| + |p|), and 0 where both are 0.
+#[inline(always)]
+fn symmetric_percentage<S: Simd>(t: Lanes<S>, p: Lanes<S>) -> Lanes<S> {
+    // Halving keeps the sum finite. Only large values are halved, since the smallest would round.
+    let is_large = (t.abs() + p.abs()).simd_gt(f64::MAX / 2.0);
+    let (t, p) = (is_large.select(t * 0.5, t), is_large.select(p * 0.5, p));
+    let size = t.abs() + p.abs();
+    absolute(t, p) / (size + ones_where(size.simd_eq(0.0))) * 2.0
 }
 
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! Totals of terms over rows without weights or slots, in one loop that reads both inputs.
 //!
-//! Work between loops stalls the hardware's reading ahead, so only this runs at memory's speed.
+//! Reading, checking and summing in separate loops interrupts the processor's prefetching, so only
+//! a single loop runs at the speed of memory.
 
 use fearless_simd::{Simd, prelude::*};
 
@@ -81,15 +82,18 @@ pub fn add_up<S: Simd, const TERMS: usize, const BEGUN: usize>(
             begin,
             #[inline(always)]
             |t, p, begun, rows| {
-                let values = terms(t, p, begun);
+                let mut values = terms(t, p, begun);
                 for term in 0..TERMS {
-                    let ([sum, second], value) = (&mut lanes[term], values[term]);
-                    let is_spread = reductions[term] == Reduction::Spread;
-                    let value = if is_spread { value - centres[term] } else { value };
-                    let value = only_rows(rows, value, 0.0);
+                    match reductions[term] {
+                        Reduction::Sum | Reduction::Max => {}
+                        Reduction::Spread => values[term] -= centres[term],
+                        Reduction::Cospread => values[term] = values[term - 2] * values[term - 1],
+                    }
+                    let [sum, second] = &mut lanes[term];
+                    let value = only_rows(rows, values[term], 0.0);
                     *sum += value;
                     match reductions[term] {
-                        Reduction::Sum => {}
+                        Reduction::Sum | Reduction::Cospread => {}
                         Reduction::Max => *second = second.max(value),
                         Reduction::Spread => *second += value * value,
                     }
@@ -100,7 +104,7 @@ pub fn add_up<S: Simd, const TERMS: usize, const BEGUN: usize>(
             let ([sum, second], total) = (lanes[term], &mut totals[term]);
             total[0] += across(sum);
             match reductions[term] {
-                Reduction::Sum => {}
+                Reduction::Sum | Reduction::Cospread => {}
                 Reduction::Max => total[1] = total[1].max(second.reduce_max()),
                 Reduction::Spread => total[1] += across(second),
             }

@@ -16,10 +16,15 @@ pub struct TermList {
 }
 
 impl TermList {
-    /// None if a name is unknown.
+    /// None if a name is unknown, or a cospread is not the "product" of two spreads before it.
     pub fn new(named: &[(&str, Reduction)], parameter: f64) -> Option<Self> {
         let terms = named.iter().map(|(name, _)| Term::named(name, parameter));
         let terms: Vec<Term> = terms.collect::<Option<_>>()?;
+        let is_well_placed = |at: usize| match named[..=at] {
+            [.., (_, Reduction::Spread), (_, Reduction::Spread), ("product", _)] => true,
+            _ => named[at].1 != Reduction::Cospread,
+        };
+        (0..named.len()).all(is_well_placed).then_some(())?;
         let alone = |at: usize| match named[at].1 {
             Reduction::Sum => Some((terms[at].pool, at..at + 1)),
             _ => Some((pool_together(&named[at..=at])?, at..at + 1)),

@@ -9,7 +9,9 @@ import numpy as np
 
 from briskmetrics import _core
 
-TERMS = ["squared", "absolute", "log_loss", "truth", "hinge", "probability"]
+TERMS = ["squared", "absolute", "log_loss", "truth", "hinge", "probability", "symmetric_percentage"]
+PEARSON = [("truth", "spread"), ("prediction", "spread"), ("product", "cospread")]
+WAPE = [("absolute", "sum"), ("absolute_truth", "sum")]
 LIST_TERMS = ["precision", "ndcg", "average_precision_hits", "textbook_average_precision"]
 SIZES = [0, 1, 2, 3, 513, 2000, 2**30 + 1, 2**31, 2**32 - 1, 2**32, 2**62, 2**64 - 1, 2**64, -1]
 REALS = [0.0, -1.0, 0.5, 5e-324, 1e308, -1e308, 2.0**32, math.nan, math.inf, -math.inf]
@@ -37,13 +39,17 @@ def valid_calls(rows, seed=0):
     weights, slots = pick([None, scores + 1]), pick([None, (codes, 3), (codes, 600)])
     lists = pick([(cells, None), (np.tile([0, 2], rows), 2 * np.arange(rows + 1))])
     pooled = ((labels, (1, pick([0, None]))), scores, weights, None)
-    scored, options = (*pooled[:3], slots), (pick([True, False]), False, pick([None, 0.5]))
+    point = pick([(), (None,), (("sensitivity", 0.9),), (("precision", 0.5),)])
+    scored, options = (*pooled[:3], slots), (pick([True, False]), False, pick([None, 0.5]), *point)
     # With many slots, a kernel may ask for the number of labels.
     design, size = ([rows - 1, 1], 7, 0, 3), 3 if slots and slots[1] > 3 else pick([None, 3])
     terms = ([(pick(TERMS), pick(["sum", "max", "spread"]))], 0.5)
+    terms = pick([terms, terms, (PEARSON, 0.0), (WAPE, 0.0)])
     class_term = (pick(["log_loss", "brier", "hinge", "top_k", "nothing"]), 1e-3)
     positions = pick([None, [[1.0, 1.0, 1e6, 1e6]] * (slots[1] if slots else 1)])
-    per_row = pick([True, False])
+    standings = positions and [[1.0, 1e6, 0.5, 0.0]] * len(positions)
+    per_row, paired = pick([True, False]), (pick([codes, scores]), pick([labels, matrix[:, 0]]))
+    wide = rng.random((rows, pick([3, 7, 20]))).astype(pick(["f2", "f4", "f8"]), pick("CF"))
     return {
         "Terms.sums": (terms, labels, scores, pick([None, (1, 0)]), weights, slots, per_row),
         "Design.counts": (design,),
@@ -66,6 +72,7 @@ def valid_calls(rows, seed=0):
         "flatten_lists": ([pick([[1, 2], ["a"]]), (), []] * 30, per_row),
         "gain_sums": ((2.0, per_row, pick([True, False])), cells, matrix, weights, slots),
         "kappa_cuts": ((None, scores, weights, None), codes, [0.0, 1.0, 2.0]),
+        "kendall": (*paired, weights, slots),
         "label_ranking_sums": (pick(["coverage", "loss"]), lists, matrix, weights, slots),
         "label_totals": (codes, size, weights, slots),
         "line_starts": (b"a,b\n" * rows,),
@@ -76,6 +83,9 @@ def valid_calls(rows, seed=0):
         "numbers_from_list": ([pick([1, 0.5, True])] * 3,),
         "placements": (scored,),
         "quantile": ((None, scores, weights, slots), 0.5),
+        "quantile_calibration_sums": (scored, pick([1, 5, 100]), standings),
+        "spearman": (*paired, weights, slots),
+        "top_class": (wide, pick(["finite", "probability"])),
         "trapezoid": (scores, scores),
     }
 

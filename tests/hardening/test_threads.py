@@ -234,3 +234,18 @@ def test_same_bits_with_any_vector_instructions():
     assert level in ("baseline", "neon")
     for wanted in {"avx2", bm.simd_level()}:
         assert run(program, BRISKMETRICS_SIMD=wanted).splitlines()[1:] == expected
+
+
+def test_every_kernel_gives_the_same_bits_with_any_threads_and_instructions():
+    program = """
+        import pickle, zlib
+        from kernel_calls import entry, valid_calls
+
+        for seed in range(24):
+            for name, arguments in valid_calls(300_000 if seed < 8 else 5003, seed).items():
+                print(name, seed, zlib.crc32(pickle.dumps(entry(name)(*arguments))))
+    """
+    expected = run(program, BRISKMETRICS_SIMD="baseline", BRISKMETRICS_NUM_THREADS="1")
+    for level, threads in [("avx2", "2"), (bm.simd_level(), "5")]:
+        found = run(program, BRISKMETRICS_SIMD=level, BRISKMETRICS_NUM_THREADS=threads)
+        assert found.splitlines() == expected.splitlines()

@@ -104,7 +104,7 @@ def swept(job: Job, classes: list[Any], address: int, contents: Iterator[Any]) -
 def _swept_range(entries: list[Entry], classes: list[Any], slices: list[Slice]) -> Array:
     scores = [part for each in slices for part in each.scores]
     if not any(map(len, scores)):
-        return np.zeros((len(entries), TURNS_BACK + 1))
+        return np.zeros((len(entries), TURNS_BACK + 2))
     sides = [np.full(len(part), place % 2, np.uint8) for place, part in enumerate(scores)]
     rows = _joined(sides, scores, [part for each in slices for part in each.weights])
     standing = [

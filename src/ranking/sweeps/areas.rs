@@ -1,5 +1,6 @@
 //! The areas under the ROC and precision-recall curves, and the Kolmogorov-Smirnov distance.
 
+use super::operating_point::OperatingPoint;
 use crate::input::column::BLOCK;
 use crate::ranking::sweep::{Mass, Sweep, Ties};
 use crate::runtime::compensated::{self, Sum};
@@ -11,6 +12,7 @@ pub struct Wanted {
     pub precision: bool,
     pub ks: bool,
     pub max_fpr: Option<f64>,
+    pub point: Option<OperatingPoint>,
 }
 
 #[derive(Clone, Default)]
@@ -23,9 +25,10 @@ pub struct Areas {
     partial: Sum,
     ks: f64,
     turns_back: bool,
+    at_point: f64,
 }
 
-pub const AREA_FIELDS: usize = 8;
+pub const AREA_FIELDS: usize = 9;
 
 impl Areas {
     pub fn new(wanted: Wanted) -> Self {
@@ -33,15 +36,16 @@ impl Areas {
     }
 
     /// The positive and negative weight; wins, and what they are out of; the sum of precision
-    /// over positive weight; the ROC area up to `max_fpr`; the KS distance; and 1 if negative
-    /// weights make the false-positive rate fall somewhere.
+    /// over positive weight; the ROC area up to `max_fpr`; the KS distance; 1 if negative
+    /// weights make the false-positive rate fall somewhere; and the rate at the operating point.
     pub fn fields(&self) -> [f64; AREA_FIELDS] {
         let Mass { positive, negative } = self.total;
         let (per_positive, per_negative) = self.total.unit_scales();
         let pairs = 2.0 * (positive * per_positive) * (negative * per_negative);
         let (wins, precision, partial) =
             (self.wins.value(), self.precision.value(), self.partial.value());
-        [positive, negative, wins, pairs, precision, partial, self.ks, self.turns_back.into()]
+        let turns_back = self.turns_back.into();
+        [positive, negative, wins, pairs, precision, partial, self.ks, turns_back, self.at_point]
     }
 
     fn add_partial(&mut self, ties: &Ties, max_fpr: f64) {
@@ -94,6 +98,9 @@ impl Sweep for Areas {
         if let Some(max_fpr) = self.wanted.max_fpr {
             self.add_partial(ties, max_fpr);
         }
+        if let Some(point) = self.wanted.point {
+            self.at_point = self.at_point.max(point.best_among(ties));
+        }
         Ok(())
     }
 
@@ -107,6 +114,7 @@ impl Sweep for Areas {
         self.partial.merge(lower.partial);
         self.ks = self.ks.max(lower.ks);
         self.turns_back |= lower.turns_back;
+        self.at_point = self.at_point.max(lower.at_point);
     }
 
     fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {

@@ -3,5 +3,6 @@
 pub mod areas;
 pub mod curve;
 pub mod kappa_cuts;
+pub mod operating_point;
 pub mod quantile;
 pub mod threshold;

@@ -44,7 +44,7 @@ impl Sweep for Quantile {
         self.lower = self.lower.or(lower.lower);
     }
 
-    fn focus(&self) -> Option<f64> {
+    fn wanted_share(&self) -> Option<f64> {
         Some(self.share_above.clamp(0.0, 1.0))
     }
 
