@@ -10,7 +10,7 @@ PACKAGE = Path(briskmetrics.__file__).parent
 LAYERS = [
     "_core", "_types", "_errors", "_options", "_threads", "_inputs", "_io", "_statistics",
     "_metrics", "textbook", "_engine", "_intervals", "_distributed", "_evaluate", "_sklearn",
-    "boosting", "__init__", "__version__", "_cli", "__main__",
+    "_boosting", "boosting", "__init__", "__version__", "_cli", "__main__",
 ]  # fmt: skip
 
 

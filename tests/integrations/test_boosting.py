@@ -104,8 +104,7 @@ def test_the_log_holds_the_functions_value(api, weights, task, metric, prepare):
     curve, predictions, _ = trained(api, task, metric, 5, weights)
     metric, more = bm.metric(metric), {} if weights is None else {"sample_weight": weights[VALID]}
     expected = metric.function(TARGETS[task][VALID], prepare(predictions), **metric.options, **more)
-    # XGBoost keeps six decimals.
-    assert curve[-1] == pytest.approx(expected, abs=1e-6)
+    assert curve[-1] == pytest.approx(expected, rel=1e-9)
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -135,45 +134,269 @@ def test_a_validation_set_may_lack_a_class(api, task):
     assert curve[-1] == pytest.approx(expected, abs=1e-6)
 
 
-GRADES, QUERIES = np.digitize(NOISY.sum(axis=1), [0.5, 2]), np.arange(600) // 20
+GRADES = np.digitize(NOISY.sum(axis=1), [0.5, 1.5, 2.5, 3])
+SIZES = np.array([1, 2, 3, 1, 70, 33, 130, 16, 17, 5, 2, 20] * 2)
+QUERIES = np.arange(len(SIZES)).repeat(SIZES)
 
 
-def by_query(name, scores, weights=None):
-    relevant = GRADES > 0
-    if name == "gauc":
-        return bm.group_auc_score(relevant, scores, QUERIES, sample_weight=weights)
-    rows = np.arange(600).reshape(-1, 20)
-    ranked = [sorted(query, key=lambda row: (-scores[row], relevant[row])) for query in rows]
-    wanted, weights = [q[relevant[q]] for q in rows], None if weights is None else weights[::20]
-    return bm.mean_average_precision_at_k(wanted, ranked, 5, sample_weight=weights)
+def by_query(metric, scores, weights):
+    if metric.needs_groups:
+        return bm.group_auc_score(GRADES > 0, scores, QUERIES, sample_weight=weights[QUERIES])
+    values, weights, k = [], weights.copy(), metric.option("k")
+    for query in range(len(SIZES)):
+        rows = np.flatnonzero(query == QUERIES)
+        ranked = sorted(rows, key=lambda row: (-scores[row], GRADES[row]))
+        if metric.function is bm.ndcg_at_k:
+            found, best = (
+                sum(gain / np.log2(place + 2) for place, gain in enumerate(gains[:k]))
+                for gains in (GRADES[ranked], sorted(GRADES[rows], reverse=True))
+            )
+            values.append(found / best if best else 0)
+            weights[query] *= best > 0 or metric.option("empty") == "zero"
+        else:
+            values.append(metric.function([rows[GRADES[rows] > 0]], [ranked], k))
+    return np.average(values, weights=weights)
 
 
-@pytest.mark.parametrize("name", ["gauc", "map@5"])
-def test_query_groups(name):
-    sizes, weights, log = [20] * 30, WEIGHTS[:30].repeat(20), {}
-    data = lightgbm.Dataset(X, GRADES, group=sizes, weight=weights)
-    options = {"feval": lightgbm_metric(name), "callbacks": [lightgbm.record_evaluation(log)]}
+@pytest.mark.parametrize(
+    "metric", ["gauc", "map@5", "ndcg@3", "ndcg@50", bm.metric("ndcg@5", empty="skip")], ids=str
+)
+def test_query_groups(metric):
+    metric, log = bm.metric(metric, name="ours"), {}
+    weights = np.r_[0, WEIGHTS[1 : len(SIZES)]]
+    data = lightgbm.Dataset(X, GRADES, group=SIZES, weight=weights[QUERIES])
+    options = {"feval": lightgbm_metric(metric), "callbacks": [lightgbm.record_evaluation(log)]}
     model = lightgbm.train(LIGHTGBM | {"objective": "lambdarank"}, data, 2, [data], **options)
-    assert log["training"][name][-1] == pytest.approx(by_query(name, model.predict(X), weights))
+    assert log["training"]["ours"][-1] == pytest.approx(by_query(metric, model.predict(X), weights))
 
     model = lightgbm.LGBMRanker(n_estimators=2, **LIGHTGBM)
-    options = {"eval_group": [sizes], "eval_metric": lightgbm_metric(name)}
-    model.fit(X, GRADES, group=sizes, eval_X=X, eval_y=GRADES, **options)
+    options = {"eval_group": [SIZES], "eval_metric": lightgbm_metric(metric)}
+    model.fit(X, GRADES, group=SIZES, eval_X=X, eval_y=GRADES, **options)
     (curves,) = model.evals_result_.values()
-    assert curves[name][-1] == pytest.approx(by_query(name, model.predict(X)))
+    expected = by_query(metric, model.predict(X), np.ones(len(SIZES)))
+    assert curves["ours"][-1] == pytest.approx(expected)
 
-    data = xgboost.DMatrix(X, GRADES, group=sizes, weight=weights[::20])
-    scores = xgboost.train(XGBOOST | {"objective": "rank:ndcg"}, data, 2).predict(data)
-    assert xgboost_metric(name)(scores, data)[1] == pytest.approx(by_query(name, scores, weights))
+    data = xgboost.DMatrix(X, GRADES, group=SIZES, weight=weights)
+    curve, model = xgboost_curve({"objective": "rank:ndcg"}, data, metric)
+    assert curve[-1] == pytest.approx(by_query(metric, model.predict(data), weights))
 
 
-def test_xgboosts_ranker_takes_list_metrics_and_refuses_group_auc():
+def xgboost_curve(params, data, metric, rounds=2, **options):
+    callback, log = xgboost_metric(metric), {}
+    options |= {"evals": [(data, "valid")], "evals_result": log, "verbose_eval": False}
+    model = xgboost.train(XGBOOST | params, data, rounds, custom_metric=callback, **options)
+    return log["valid"][callback.__name__], model
+
+
+def test_the_grade_is_the_gain_and_row_order_earns_nothing():
+    def ndcg(grades, scores):
+        return lightgbm_metric("ndcg@2")(np.array(grades), np.array(scores), None, [2])[1]
+
+    assert ndcg([1, 4], [0.9, 0.1]) == pytest.approx(0.7609, abs=1e-4)
+    assert ndcg([1, 4], [0.5, 0.5]) == ndcg([4, 1], [0.5, 0.5]) == ndcg([4, 1], [0.1, 0.9])
+    assert (ndcg([0, 0], [0.9, 0.1]), ndcg([2, -1], [0.9, 0.1])) == (0, 1)
+
+
+@pytest.mark.parametrize("name", ["map@5", "gauc", "rmse"])
+def test_xgboosts_ranker_is_refused(name):
     options = {"qid": QUERIES, "eval_set": [(X, GRADES)], "eval_qid": [QUERIES], "verbose": False}
-    model = xgboost.XGBRanker(n_estimators=2, eval_metric=xgboost_metric("map@5"), **XGBOOST)
-    found = model.fit(X, GRADES, **options).evals_result_["validation_0"]["map@5"][-1]
-    assert found == pytest.approx(by_query("map@5", model.predict(X)), abs=1e-6)
+    model = xgboost.XGBRanker(n_estimators=2, eval_metric=xgboost_metric(name), **XGBOOST)
+    with pytest.raises(ValueError, match=r"XGBRanker.*xgboost\.train"):
+        model.fit(X, GRADES, **options)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_list_metrics_need_query_groups(api):
     with pytest.raises(ValueError, match="needs query groups"):
-        model.set_params(eval_metric=xgboost_metric("gauc")).fit(X, GRADES, **options)
+        trained(api, "binary", "map@5", 1)
+
+
+@pytest.mark.parametrize("name", ["rmse", "mae", "mape", "auc", "logloss", "ndcg@10", "map@5"])
+def test_a_built_in_metric_of_the_same_name_keeps_its_own_series(name):
+    y, log = TARGETS["binary"], {}
+    sizes = SIZES if "@" in name else None
+    params = {"objective": "binary:logistic", "eval_metric": name}
+    assert len(xgboost_curve(params, xgboost.DMatrix(X, y, group=sizes), name, 3)[0]) == 3
+
+    data = lightgbm.Dataset(X, y, group=sizes)
+    params = {"objective": "binary", "metric": "rmse,mape,auc" + ",ndcg,map" * ("@" in name)}
+    options = {"feval": lightgbm_metric(name), "callbacks": [lightgbm.record_evaluation(log)]}
+    lightgbm.train(LIGHTGBM | params | {"eval_at": [5, 10]}, data, 3, [data], **options)
+    assert {len(curve) for curve in log["training"].values()} == {3}
+    assert list(log["training"])[-1] == (name if name in ("mae", "logloss") else f"custom_{name}")
+
+
+def test_two_series_under_one_name_are_refused():
+    callback, data = xgboost_metric("rmse"), xgboost.DMatrix(X, TARGETS["regression"])
+    callback.__name__ = "rmse"
+    with pytest.raises(ValueError, match="two metrics under the name 'rmse'"):
+        xgboost.train(XGBOOST, data, 2, evals=[(data, "valid")], custom_metric=callback)
+
+
+def test_xgboost_stops_where_the_exact_values_say():
+    y = ((TARGETS["regression"] - 10) * 1e-4).astype("f4")
+    options = {"eval_metric": xgboost_metric("mse"), "early_stopping_rounds": 4, "callbacks": []}
+    model = xgboost.XGBRegressor(booster="gblinear", learning_rate=0.1, n_jobs=1, **options)
+    sets = [(X[TRAIN], y[TRAIN]), (X[VALID], y[VALID])]
+    log = model.fit(*sets[0], eval_set=sets, verbose=False).evals_result()
+    for (features, truth), curves in zip(sets, log.values(), strict=True):
+        expected = bm.mean_squared_error(truth, model.predict(features))
+        assert curves["mse"][-1] == pytest.approx(expected, rel=1e-5, abs=0) and expected < 1e-7
+    assert 5 < model.best_iteration == np.argmin(log["validation_1"]["mse"])
+    assert model.callbacks == []
+
+    params = {"booster": "gblinear", "eta": 0.1, "nthread": 1}
+    options = {"custom_metric": xgboost_metric("mse"), "early_stopping_rounds": 4}
+    small, large = (
+        xgboost.cv(params, xgboost.DMatrix(X, y * k), 12, **options) for k in (1, 2**13)
+    )
+    for column in ("train-mse-mean", "test-mse-mean", "test-mse-std"):
+        np.testing.assert_allclose(small[column] * 2**26, large[column], rtol=1e-3)
+
+
+def test_the_users_own_code_may_call_a_callback_during_training():
+    data, callback, seen = xgboost.DMatrix(X, TARGETS["binary"]), xgboost_metric("ks"), []
+
+    class Watcher(xgboost.callback.TrainingCallback):
+        def after_iteration(self, model, epoch, evals_log):
+            seen.append(callback(model.predict(data), data)[1])
+
+    def doubled(predictions, matrix):
+        name, value = callback(predictions, matrix)
+        return name, 2 * value
+
+    log, params = {}, XGBOOST | {"objective": "binary:logistic"}
+    options = {"custom_metric": doubled, "callbacks": [Watcher()], "verbose_eval": False}
+    xgboost.train(params, data, 3, evals=[(data, "valid")], evals_result=log, **options)
+    assert log["valid"][callback.__name__] == pytest.approx(2 * np.array(seen), abs=1e-6)
+
+
+def test_xgboost_on_several_workers_is_refused(monkeypatch):
+    monkeypatch.setattr(xgboost.collective, "get_world_size", lambda: 2)
+    with pytest.raises(ValueError, match=r"average \w+ over its workers"):
+        trained("xgboost.train", "binary", "ks", 1)
+
+
+def logistic(margins, data):
+    p = 1 / (1 + np.exp(-margins))
+    return p - data.get_label(), p * (1 - p)
+
+
+@pytest.mark.parametrize(
+    ("task", "params", "metric", "message"),
+    [
+        ("regression", {"quantile_alpha": [0.1, 0.5, 0.9]}, "mae", "quantile_alpha"),
+        ("multiclass", {"quantile_alpha": [0.1, 0.5, 0.9]}, "qwk", "quantile_alpha"),
+        ("binary", {"objective": "binary:logistic"}, "hinge_loss", "gave probabilities"),
+        ("binary", {"objective": "binary:logitraw"}, "log_loss", "gave raw scores"),
+        ("binary", {"objective": "binary:hinge"}, "auc", "gave class labels"),
+        ("binary", {"objective": "multi:softmax", "num_class": 2}, "auc", "gave class labels"),
+        ("binary", {"objective": "multi:softmax", "num_class": 2}, "brier", "gave class labels"),
+        ("binary", {"objective": "reg:squarederror"}, "f1", "threshold="),
+        ("multiclass", {"objective": "reg:squarederror"}, bm.metric("mcc", threshold=1), "other"),
+    ],
+)
+def test_output_that_does_not_suit_the_metric_is_refused(task, params, metric, message):
+    data = xgboost.DMatrix(X, TARGETS[task])
+    with pytest.raises(ValueError, match=message):
+        xgboost_curve({"objective": "reg:quantileerror"} | params, data, metric)
+
+
+@pytest.mark.parametrize("objective", ["reg:squarederror", "binary:logistic"])
+def test_xgboosts_custom_objectives(objective):
+    # These first margins all lie between 0 and 1, as probabilities would.
+    y, params = TARGETS["binary"], {"objective": objective, "base_score": 0.6, "eta": 0.01}
+    data = xgboost.DMatrix(X, y)
+    refused = ["log_loss", "brier", "f1"] + ["mae"] * (objective == "binary:logistic")
+    for name in refused:
+        with pytest.raises(ValueError, match=r"gave (raw scores|margins)"):
+            xgboost_curve(params, data, name, obj=logistic)
+    for name in ("hinge_loss", "auc"):
+        curve, model = xgboost_curve(params, data, name, obj=logistic)
+        margins = model.predict(data, output_margin=True)
+        assert 0 < margins.min() < margins.max() < 1
+        assert curve[-1] == pytest.approx(bm.metric(name).function(y, margins))
+
+
+def test_lightgbms_custom_objectives():
+    y = TARGETS["binary"]
+
+    def run(callback, objective=logistic):
+        data, log = lightgbm.Dataset(X, y, init_score=np.full(600, 0.5)), {}
+        options = {"feval": callback, "callbacks": [lightgbm.record_evaluation(log)]}
+        params = LIGHTGBM | {"objective": objective, "learning_rate": 0.01}
+        margins = lightgbm.train(params, data, 2, [data], **options).predict(X) + 0.5
+        return next(iter(log["training"].values()))[-1], margins
+
+    with pytest.raises(ValueError, match="gave raw scores"):
+        run(lightgbm_metric("log_loss"))
+    with pytest.raises(ValueError, match="gave probabilities"):
+        run(lightgbm_metric("hinge_loss"), "binary")
+    found, margins = run(lightgbm_metric("hinge_loss"))
+    assert found == pytest.approx(bm.hinge_loss(y, margins))
+    found, margins = run(
+        lambda raw, data: lightgbm_metric("log_loss")(1 / (1 + np.exp(-raw)), data)
+    )
+    assert found == pytest.approx(bm.log_loss(y, 1 / (1 + np.exp(-margins))))
+
+
+def classifier_value(y, metric, argument, valid=VALID):
+    model = lightgbm.LGBMClassifier(n_estimators=8, **LIGHTGBM)
+    sets = {"eval_set": [(X[valid], y[valid])]}
+    sets = sets if argument == "eval_set" else {"eval_X": X[valid], "eval_y": y[valid]}
+    model.fit(X[TRAIN], y[TRAIN], eval_metric=lightgbm_metric(metric), **sets)
+    (curves,) = model.evals_result_.values()
+    return next(iter(curves.values()))[-1], model
+
+
+@pytest.mark.filterwarnings("ignore:The argument 'eval_set' is deprecated")
+@pytest.mark.parametrize(
+    ("classes", "metric"),
+    [
+        ([1, 2], "f1"),
+        ([1, 2], bm.metric("f1", pos_label=2)),
+        ([1, 2], bm.metric("recall", pos_label=2, threshold=0.3)),
+        ([1, 2], "ap"),
+        ([1, 2], "auc"),
+        ([-1, 1], bm.metric("precision", pos_label=-1)),
+        (["fraud", "legit"], bm.metric("f1", pos_label="fraud")),
+        (["fraud", "legit"], bm.metric("ap", pos_label="fraud")),
+        (["fraud", "legit"], "log_loss"),
+        ([1, 2, 3], "accuracy"),
+        ([1, 2, 10], "mae"),
+        ([1, 2, 10], "log_loss"),
+        ([1, 2, 3], bm.metric("f1_macro", labels=[1, 2])),
+    ],
+    ids=str,
+)
+def test_lightgbms_classifier_keeps_the_users_labels(classes, metric):
+    y = np.array(classes)[TARGETS["binary" if len(classes) == 2 else "multiclass"]]
+    metric = bm.metric(metric)
+    for argument in ["eval_set"] + ["eval_y"] * (y.dtype.kind == "i"):
+        found, model = classifier_value(y, metric, argument)
+        score = bm.get_scorer(metric)(model, X[VALID], y[VALID])
+        assert found == pytest.approx(abs(score))
+
+
+@pytest.mark.filterwarnings("ignore:The argument 'eval_set' is deprecated")
+def test_labels_that_lightgbms_classifier_leaves_unclear_are_refused():
+    y, words = TARGETS["binary"] + 1, np.array(["fraud", "legit"])[TARGETS["binary"]]
+    with pytest.raises(ValueError, match="unclear which"):
+        classifier_value(y, "accuracy", "eval_y", np.flatnonzero(y == 1))
+    with pytest.raises(ValueError, match="pos_label"):
+        classifier_value(words, "f1", "eval_set")
+    with pytest.raises(ValueError, match="scale of the labels"):
+        classifier_value(y, "rmse", "eval_y")
+    found, model = classifier_value(words, "brier", "eval_set")
+    expected = bm.brier_score_loss(TARGETS["binary"][VALID], model.predict_proba(X[VALID])[:, 1])
+    assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("make", [lightgbm_metric, xgboost_metric])
+def test_pickles_name_the_public_function(make):
+    stored = pickle.dumps(make("fbeta", beta=2, threshold=0.3))
+    assert make.__name__.encode() in stored and b"_For" not in stored
+    assert vars(pickle.loads(stored)) == vars(make("fbeta", beta=2, threshold=0.3))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What the callbacks for LightGBM and XGBoost are made of."""
