@@ -3,6 +3,7 @@ import gzip
 import lzma
 import unicodedata
 
+import pyarrow as pa
 import pytest
 
 from briskmetrics._io.scan import Role, column_names
@@ -12,6 +13,9 @@ pytestmark = pytest.mark.usefixtures("any_block_size")
 ROLES = {"id": Role.KEY, "y": Role.LABEL, "score": Role.NUMBER, "city": Role.KEY}
 CLEAN = "id,y,score,city\n007,1,0.5,Köln\n07,0,1.25,Oslo\n7,1,3,Köln\n"
 SEMICOLONS = CLEAN.replace(",", ";")
+R_TABLE = (
+    '"id" "y" "score" "city"\n"1" "007" 1 0.5 "Köln"\n"2" "07" 0 1.25 "Oslo"\n"3" "7" 1 3 "Köln"\n'
+)
 EXPECTED = {
     "id": ["007", "07", "7"],
     "y": [1, 0, 1],
@@ -64,6 +68,20 @@ DIALECTS = {
     "gzip": gzip.compress(CLEAN.encode()),
     "gzip of utf-16": gzip.compress(CLEAN.encode("utf-16")),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "gzip of cp1252": gzip.compress(CLEAN.encode("cp1252")),
+    "separated by spaces": CLEAN.replace(",", " "),
+    "numpy.savetxt": "# " + CLEAN.replace(",", " "),
+    "write.table": R_TABLE,
+    "write.table with tabs": R_TABLE.replace(" ", "\t"),
+    "write.table with commas": R_TABLE.replace(" ", ","),
+    "write.table without quotes": R_TABLE.replace('"', ""),
+    "write.table with decimal commas": R_TABLE.replace(".", ","),
+    "write.table appended": R_TABLE.replace('"3"', '"id" "y" "score" "city"\n"3"'),
+    "percentages": CLEAN.replace("0.5", "50%").replace("1.25", "125.0 %"),
+    "a column twice": "".join(f"{row},{row.split(',')[2]}\n" for row in CLEAN.splitlines()),
+    "repeated header in another style": with_row('"ID","Y", Score,"City"'),
+    "a row that is commented out": with_row("# 8,1,0.5,Rome"),
     "xz": lzma.compress(CLEAN.encode()),
 }
 
@@ -129,12 +147,15 @@ def test_a_class_named_total_is_data(write, read):
         (with_row('8,1,1,"Rome\n9,1,1,"Bern'), "a.csv, line 3: a quote is not closed"),
         (CLEAN + "Total,2,4.75,\n", "a.csv, line 5: .*row of totals"),
         (CLEAN.replace("score", "p"), "a.csv has no column 'score'.*'id', 'y', 'p', 'city'"),
-        ("id,y,score,city,y\n", "a.csv has 2 columns named 'y'"),
+        (
+            "id,y,score,city,y\n1,1,1,a,1\n2,1,1,a,0\n",
+            "line 3, column 'y': the 2 columns .* differ",
+        ),
         ("", "a.csv is empty"),
         ("\n \n", "a.csv is empty"),
-        (b"PK\x03\x04\x14\x00", "a.csv is not Parquet"),
+        (b"PK\x03\x04\x14\x00", "a.csv cannot be read as a workbook"),
         (CLEAN.encode("utf-16-le"), "a.csv is not Parquet"),
-        (CLEAN.encode("utf-16")[:-1], "a.csv cannot be read"),
+        (CLEAN.encode("utf-16")[:-1], "a.csv, line 4: the text is not valid utf-16"),
         (gzip.compress(CLEAN.encode())[:-9], "a.csv cannot be read"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "bytes",

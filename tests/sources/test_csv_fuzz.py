@@ -40,6 +40,8 @@ def test_what_a_csv_writer_saves_comes_back(seed, write, read, monkeypatch):
     for _ in range(60):
         monkeypatch.setattr(text_blocks, "BLOCK_BYTES", rng.choice([3, 20, 1000]))
         keys = ["".join(rng.choices('a,;\t"" \n#é', k=rng.randrange(6))) + "z" for _ in range(8)]
+        # Without quotes, a row that starts with `#` and a space may be a comment.
+        keys = [key.replace(" ", "") if key.startswith("#") else key for key in keys]
         scores = [rng.random() for _ in keys]
         text = io.StringIO()
         writer = csv.writer(

@@ -29,11 +29,11 @@ def json_lines(*records):
         ("1 " + "9" * 20, "1 1", ["1", "9" * 20, "1", "1"]),
         ("yes NO", "TRUE false", [True, False, True, False]),
         ("1 0", "Yes no", [True, False, True, False]),
-        ("1 2", "yes no", ["1", "2", "yes", "no"]),
+        ("1 yes no 2", "yes 1 no no", ["1", "yes", "no", "2", "yes", "1", "no", "no"]),
         ("yes no", "no maybe", ["yes", "no", "no", "maybe"]),
         ("EU NA", "nan null", ["EU", "NA", "nan", "null"]),
-        ("1 NA", "1.0 0.0", ["1", "NA", "1", "0"]),
-        ("250 250.0", "250.00 V10", ["250", "250.0", "250.00", "V10"]),
+        ("1.1 250.0", "250.0 V10", ["1.1", "250.0", "250.0", "V10"]),
+        ("a A", "A A", ["a", "A", "A", "A"]),
     ],
 )
 def test_labels_are_typed_together(y, p, expected, write, read, any_block_size):
@@ -90,6 +90,9 @@ def test_labels_refused_as_continuous_get_a_second_chance_as_text(write):
         ("1.234 5 6 0.5", [1.234, 5, 6, 0.5]),
         ("1,234.5 0.5 1,234,567", [1234.5, 0.5, 1234567]),
         ("0,5 1.234,5 1'234,5", [0.5, 1234.5, 1234.5]),
+        ("82.5% 0.07% 1 -5%", [0.825, 0.0007, 1, -0.05]),
+        ("82,5% 1.234,5%", [0.825, 12.345]),
+        ("[0.8,0.2] [1,0e0] {0.5,.5}", [[0.8, 0.2], [1, 0], [0.5, 0.5]]),
         ("\N{MINUS SIGN}1,5e-1 +2 -inf", [-0.15, 2, float("-inf")]),
     ],
 )
@@ -183,6 +186,43 @@ def test_json_faults_say_where_they_are(tail, message, write, read, any_block_si
         read(write('{"s": 1}\n' * 150 + tail, "a.jsonl"), {"s": Role.NUMBER})
 
 
-def test_a_json_array_is_not_json_lines(write, read):
-    with pytest.raises(ValueError, match="line 1: expected one JSON object on each line"):
-        read(write(json.dumps([{"s": 1}], indent=2), "a.json"), {"s": Role.NUMBER})
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_of_records(indent, write, read, any_block_size):
+    keys = ['a"},{"', "b\\", "[ü,", "]"]
+    records = [{"k": key, "s": [i, 1], "more": {"a": [{}, {}]}} for i, key in enumerate(keys)]
+    path = write(json.dumps(records, indent=indent, ensure_ascii=False), "a.json")
+    found = read(path, {"k": Role.KEY, "s": Role.NUMBER})
+    assert found == {"k": keys, "s": [[0, 1], [1, 1], [2, 1], [3, 1]]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('[{"s": 1},\n\n{"s": null}]', "a.json, record 2, column 's': .*missing"),
+        ('[{"s": 1}, 2]', "a.json, record 2: expected one JSON object, found '2'"),
+        ('[{"s": 1}, {"s": 2}', "a.json, record 2: a bracket is never closed"),
+        ('[{"s": 1},', "a.json, record 2: a bracket is never closed"),
+        ('{"s": 1, "s": 1}\n{"s": 1, "s": 2}', "a.json, line 2, column 's': .*appears twice"),
+    ],
+)
+def test_faulty_json_records_are_named(content, message, write, read, any_block_size):
+    with pytest.raises(ValueError, match=message):
+        read(write(content, "a.json"), {"s": Role.NUMBER})
+
+
+def test_nan_in_json_is_missing_among_words_too(write, read):
+    path = write(json_lines({"y": "cat"}, {"y": float("nan")}), "a.jsonl")
+    assert read(path, {"y": Role.LABEL}, drop_nulls=True) == {"y": ["cat"]}
+
+
+def test_lists_of_scores_as_numpy_prints_them(write, read):
+    path = write('y,s\n1,[0.8  0.2 ]\n1,\n0,"[np.float64(0.5), np.float32(0.5)]"\n1,"[ 1.\n 0.]"\n')
+    assert read(path, {"s": Role.NUMBER}, drop_nulls=True) == {
+        "s": [[0.8, 0.2], [0.5, 0.5], [1, 0]]
+    }
+
+
+@pytest.mark.parametrize("cell", ['"[0,8 0,2]"', "[]", "[a]", "[0.5"])
+def test_faulty_lists_of_scores_are_named(cell, write, read):
+    with pytest.raises(ValueError, match=r"a.csv, line 3, column 's': .*list"):
+        read(write(f"y,s\n1,[1 0]\n0,{cell}\n"), {"s": Role.NUMBER})

@@ -107,7 +107,7 @@ def take_survey(
 
     try:
         # Nulls are left for the evaluation to refuse or count.
-        return scan(source, roles, consume, drop_nulls=True)
+        return scan(source, roles, consume, drop_nulls=True, is_survey=True)
     except UnexpectedList:
         return Survey(has_list_columns=True)
 

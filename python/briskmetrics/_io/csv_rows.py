@@ -1,55 +1,52 @@
 """Parse one block of a CSV file into Arrow columns, leaving out the lines that are not data."""
 
-import itertools
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow.csv
 
-from .arrow import own_buffer, pa
-from .batch import SourceError, quoted
-from .csv_header import Header
-from .text_blocks import Block, decode
+from .arrow import Array, DataType, count_matches, one_chunk, own_buffer, pa
+from .csv_data import DataRules
+from .csv_header import Header, Row
+from .text_blocks import Block
 
-_TOTAL = re.compile(rb"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
-_ROWS_SAMPLED = 20
+Columns = dict[int, Array]
 
 
 class BlockParser:
-    def __init__(self, path: str, header: Header, head: bytes) -> None:
-        self._path, self._header, self._syntax = path, header, header.syntax
-        self._first_rows = head[header.end :]
+    def __init__(self, header: Header, rules: DataRules) -> None:
+        self._header, self._syntax, self._rules = header, header.syntax, rules
         mark = re.escape(self._syntax.separator)
         self._blank_or_comment = re.compile(rb'\n(?:#|(?:[ \t%s]|"")++\n)' % mark)
+        self._a_name = rf"\s*(?i:{'|'.join(map(re.escape, rules.used_names))})\s*"
 
-    def parse(self, block: Block, types: dict[int, Any], decimal_mark: str) -> Any:
-        """A table of the columns at the given positions, or None if a cell does not convert."""
+    def parse(self, block: Block, types: dict[int, DataType], decimal_mark: str) -> Columns | None:
+        """The columns at the given positions, or None if a cell does not convert."""
         if block.is_last:
-            self._refuse_totals(block)
+            self._rules.refuse_totals(block)
         if not self._looks_untidy(block):
-            table = self._parse_clean(block.data, types, decimal_mark)
-            if table is not None and (table.num_rows == block.lines or b'"' not in block.data):
-                return table
-        rows = [row for _, row in self._data_rows(block)]
+            columns = self._parse_clean(block.data, types, decimal_mark)
+            if columns is not None and self._are_all_data(block, columns):
+                return columns
+        tidy = self._syntax.tidy
+        rows = [tidy(row.text, row.cells) for row in self._data_rows(block)]
         return self._parse_clean(b"\n".join([*rows, b""]), types, decimal_mark)
 
-    def first_cells(self, positions: list[int]) -> Iterator[bytes]:
-        """The cells at these positions in the first few rows, as far as those are plainly data."""
-        for _, row, _ in itertools.islice(self._syntax.rows(self._first_rows), _ROWS_SAMPLED):
-            cells = self._syntax.cells(row)
-            if len(cells) != len(self._header.names) or row == self._header.text or row[:1] == b"#":
-                return
-            yield from (cells[position] for position in positions)
-
     def row_lines(self, block: Block) -> Iterator[int]:
-        return (line for line, _ in self._data_rows(block))
+        return (row.line for row in self._data_rows(block))
 
-    def _parse_clean(self, data: bytes, types: dict[int, Any], decimal_mark: str) -> Any:
+    def _data_rows(self, block: Block) -> Iterator[Row]:
+        texts = self._syntax.rows(block.data, block.first_line)
+        rows = (Row(line, text, self._syntax.cells(text)) for line, text, _ in texts)
+        return filter(self._rules.is_data, rows)
+
+    def _parse_clean(
+        self, data: bytes, types: dict[int, DataType], decimal_mark: str
+    ) -> Columns | None:
         named = {str(position): kind for position, kind in types.items()}
         try:
-            return pyarrow.csv.read_csv(
+            table = pyarrow.csv.read_csv(
                 own_buffer(data or b"\n"),
                 pyarrow.csv.ReadOptions(
                     column_names=[str(position) for position in range(len(self._header.names))],
@@ -60,6 +57,7 @@ class BlockParser:
                     delimiter=self._syntax.separator.decode(), newlines_in_values=b'"' in data
                 ),
                 pyarrow.csv.ConvertOptions(
+                    check_utf8=False,  # The whole block has been checked.
                     column_types=named,
                     include_columns=list(named),
                     null_values=[""],
@@ -68,69 +66,28 @@ class BlockParser:
             )
         except pa.ArrowInvalid:
             return None
+        return {position: one_chunk(table[str(position)]) for position in types}
 
     def _looks_untidy(self, block: Block) -> bool:
         """Whether Arrow might read a line as data that is not, or misread a quote."""
-        data, separator, header = block.data, self._syntax.separator, self._header.text
-        if b'"' in data and b" " in data:
+        data, separator = block.data, self._syntax.separator
+        if b'"' in data and b" " in data and separator != b" ":
             octets = np.frombuffer(b"\n" + data, np.uint8)
             spaced = np.flatnonzero((octets[:-1] == ord(" ")) & (octets[1:] == ord('"')))
             if np.isin(octets[spaced - 1], list(b" \n" + separator)).any():
                 return True
         # How the lines start rules out nearly all blocks, far faster than a search does.
-        if header[0] in block.starts and b"\n%s\n" % header in b"\n" + data:
+        if separator[0] in block.starts and b"\n%s\n" % self._header.row.text in b"\n" + data:
             return True
         odd_start = block.starts[0] <= ord("#") or separator[0] in block.starts
         return odd_start and self._blank_or_comment.search(b"\n" + data) is not None
 
-    def _data_rows(self, block: Block) -> Iterator[tuple[int, bytes]]:
-        """The line number and the tidied text of each row of data."""
-        width = len(self._header.names)
-        for line, row, _ in self._syntax.rows(block.data, block.first_line):
-            cells = self._syntax.cells(row)
-            if not b"".join(cells).strip() or (row == self._header.text and width > 1):
-                continue
-            if row.startswith(b"#") and len(cells) != width:
-                continue
-            if row.startswith(b"# ") and not b"".join(cells[1:]).strip():
-                continue
-            if self._syntax.has_runaway_quote(row):
-                raise SourceError(f"{self._path}, line {line}: a quote is not closed in its cell")
-            if len(cells) != width:
-                raise self._ragged(line, cells)
-            yield line, self._syntax.join(cells) if b' "' in row else row
-
-    def _ragged(self, line: int, cells: list[bytes]) -> SourceError:
-        names = self._header.names
-        if len(cells) < len(names):
-            detail = f"the row ends before column {quoted(names[len(cells)])}"
-        else:
-            extra = quoted(decode(cells[len(names)]))
-            detail = (
-                f"{extra} follows the last column, {quoted(names[-1])}; "
-                f"a value that holds {self._syntax.separator.decode()!r} must be in quotes"
-            )
-        return SourceError(
-            f"{self._path}, line {line}: expected {len(names)} cells, found {len(cells)}: {detail}"
-        )
-
-    def _refuse_totals(self, block: Block) -> None:
-        """A spreadsheet's closing row of sums would otherwise be scored as one more sample."""
-        data = block.data.rstrip(b' \t\n"' + self._syntax.separator)
-        last_row = data[data.rfind(b"\n") + 1 :]
-        first, *others = (cell.strip(b' "') for cell in last_row.split(self._syntax.separator))
-        if (
-            _TOTAL.fullmatch(first)
-            and all(re.fullmatch(rb"[-+0-9.,eE ]*", cell) for cell in others)
-            and not self._is_a_class(first, data)
-        ):
-            line = block.first_line + data.count(b"\n")
-            raise SourceError(
-                f"{self._path}, line {line}: the last row starts with {quoted(decode(first))} and "
-                "looks like a row of totals; delete it, or move it up if it is data"
-            )
-
-    def _is_a_class(self, word: bytes, last_rows: bytes) -> bool:
-        """Whether the word that starts the last row also starts another."""
-        starts = re.compile(rb'^"?%s' % re.escape(word), re.MULTILINE)
-        return any(len(starts.findall(rows)) > 1 for rows in (self._first_rows, last_rows))
+    def _are_all_data(self, block: Block, columns: Columns) -> bool:
+        """False if stray quotes may have joined rows, or if a row may be a second header."""
+        first = next(iter(columns.values()))
+        if len(first) != block.lines and b'"' in block.data:
+            return False
+        if any(column.type == pa.float64() for column in columns.values()):
+            return True  # A name among numbers would not have converted.
+        values = sorted((getattr(c, "dictionary", c) for c in columns.values()), key=len)
+        return not all(count_matches(cells, self._a_name) for cells in values)

@@ -3,6 +3,7 @@
 Arrow parses clean blocks. This slower reading serves the header search, untidy blocks and errors.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -14,7 +15,8 @@ class Syntax:
     def __init__(self, separator: str) -> None:
         self.separator = separator.encode()
         mark = re.escape(self.separator)
-        cell = rb"(?: *+%s)?+([^%s\n]*+)" % (_QUOTED, mark)
+        self._spaces = spaces = b"" if separator == " " else b" *+"
+        cell = rb"(?:%s%s)?+([^%s\n]*+)" % (spaces, _QUOTED, mark)
         self._cell = re.compile(cell + mark)
         # Groups inside a possessive repeat trip a bug in `re`, and are not needed there.
         cell = re.sub(rb"\((?!\?)", b"(?:", cell)
@@ -42,10 +44,53 @@ class Syntax:
         parts = self._cell.findall(row + self.separator) if b"\n" in row else []
         return any(b"\n" in inside and after.strip() for inside, after in parts)
 
-    def join(self, cells: list[bytes]) -> bytes:
+    def tidy(self, row: bytes, cells: list[bytes]) -> bytes:
+        """The row without spaces before its quotes, which Arrow would take for text."""
+        if b' "' not in row:
+            return row
         return self.separator.join(b'"%s"' % cell.replace(b'"', b'""') for cell in cells)
 
-    def last_row_end(self, data: bytes) -> int:
+    def split(self, data: bytes) -> tuple[bytes, bytes]:
+        """The whole rows of data that starts on a row, and what follows them."""
+        data, unfinished = self.with_doubled_quotes(data)
+        end = self._last_row_end(data)
+        return data[:end], data[end:] + unfinished
+
+    def with_doubled_quotes(self, data: bytes) -> tuple[bytes, bytes]:
+        r"""Respells `\"`, as Spark and R write it, in rows that make sense in no other way.
+
+        The second part is such a row that is cut off.
+        """
+        if b"\\" not in data or b'\\"' not in data:
+            return data, b""
+        rows: list[bytes] = []
+        for usual, escaped, unfinished, other in self._escaped_rows.findall(data):
+            if unfinished:
+                return b"".join(rows), unfinished
+            doubled = escaped and re.sub(rb'(\\\\)|\\(")', rb"\1\2\2", escaped)
+            rows.append(usual or doubled or other)
+        return b"".join(rows), b""
+
+    @functools.cached_property
+    def _escaped_rows(self) -> re.Pattern[bytes]:
+        mark, spaces = re.escape(self.separator), self._spaces
+        doubled, escaped = rb'(?:[^"]++|"")*+', rb'(?:[^"\\]++|\\.)*+'
+
+        def cell(inside: bytes) -> bytes:
+            return rb'(?:%s"%s"%s|[^"%s\n]*+)' % (spaces, inside, spaces, mark)
+
+        def row(inside: bytes, last_cell: bytes) -> bytes:
+            return rb"(?:%s%s)*+%s" % (cell(inside), mark, last_cell)
+
+        kinds = [
+            b"(?:%s\n)++" % row(doubled, cell(doubled)),
+            row(escaped, cell(escaped) + b"\n"),
+            row(escaped, rb'%s"%s\Z' % (spaces, escaped)),
+            rb"[^\n]*+\n?",
+        ]
+        return re.compile(b"|".join(b"(%s)" % kind for kind in kinds), re.DOTALL)
+
+    def _last_row_end(self, data: bytes) -> int:
         """The offset after the last line feed outside quotes, in data that starts on a row."""
         end = data.rfind(b"\n") + 1
         if not self._ends_in_quotes(data, end):
@@ -70,7 +115,7 @@ class Syntax:
                 end -= 1
             if (last - end) % 2:
                 continue
-            while end and data[end - 1] == ord(" "):
+            while end and self._spaces and data[end - 1] == ord(" "):
                 end -= 1
             if end and data[end - 1] not in self.separator + b"\n":
                 break

@@ -1,36 +1,45 @@
 """Read a list of files, each in the format that its content shows, as one run of batches."""
 
+import functools
 import importlib
-import lzma
 import re
-import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Container, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from types import ModuleType
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from .ahead import read_ahead
-from .arrow import from_numpy, from_strings, is_text, pa
+from .arrow import Array, from_numpy, from_strings, is_text, pa
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error
 from .na_values import with_nulls
 from .names import MissingColumn
 from .options import ReadOptions
 from .paths import DataFile
 from .streams import coalesce
-from .text_blocks import read_head
-from .text_cells import clean_cells
+from .text_blocks import TextFile
+from .text_cells import DICTIONARY_ROLES, clean_cells
 from .text_labels import LabelTyping
 from .text_numbers import NumberReader
 
-_MAGIC = {b"PAR1": "parquet_file", b"ARROW1": "ipc_file", b"\xff\xff\xff\xff": "ipc_file"}
-_TEXT_FORMATS = ("csv_file", "json_file")
+_MAGIC = {
+    b"PAR1": "parquet_file",
+    b"ARROW1": "ipc_file",
+    b"\xff\xff\xff\xff": "ipc_file",
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0\xa1\xb1": "workbook",
+}
 _BINARY_SUFFIXES = (".parquet", ".pq", ".arrow", ".arrows", ".feather", ".ipc")
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("|\}|$)')
+_JSON_START = re.compile(rb'\s*((\[\s*)?\{\s*("|\}|$)|\[\s*\]\s*$)')
 _WORTH_A_THREAD = 1 << 20
-_READ_ERRORS = (pa.ArrowException, OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
+_READ_ERRORS = (pa.ArrowException, OSError, EOFError, ValueError)
+
+
+class _Reader(NamedTuple):
+    column_names: Callable[[], list[str]]
+    read: Callable[[Roles], Iterator[SourceBatch]]
+    is_typed: bool
 
 
 def _with_partitions(names: list[str], file: DataFile) -> list[str]:
@@ -43,8 +52,13 @@ def _naming(file: DataFile) -> Iterator[None]:
     try:
         yield
     except MissingColumn as error:
-        name, present, _ = error.args
-        raise MissingColumn(name, _with_partitions(present, file), path) from None
+        name, present, where = error.args
+        raise MissingColumn(name, _with_partitions(present, file), where) from None
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"reading {path} needs {error.name}, which is in the extra 'files': "
+            "pip install 'briskmetrics[files]'"
+        ) from error
     except (SourceError, FileNotFoundError, PermissionError):
         raise
     except _READ_ERRORS as error:
@@ -54,8 +68,8 @@ def _naming(file: DataFile) -> Iterator[None]:
         ) from error
 
 
-def _format(path: str) -> str:
-    """The name of the module that reads the file."""
+def _binary_format(path: str) -> str | None:
+    """The name of the module that reads the file, unless it is text."""
     with open(path, "rb") as file:
         start = file.read(8)
     if not start:
@@ -65,57 +79,65 @@ def _format(path: str) -> str:
             return name
     if path.lower().endswith(_BINARY_SUFFIXES):
         raise ValueError("it does not start as Parquet and Arrow files do")
-    head = read_head(path, 4096)
-    if head.startswith((b"PK\x03\x04", b"\x28\xb5\x2f\xfd")) or b"\0" in head.partition(b"\n")[0]:
-        raise SourceError(
-            f"{path} is not Parquet, Arrow, or CSV or JSON Lines in UTF-8, UTF-16 or cp1252; "
-            "unpack an archive, and save a workbook as CSV"
-        )
-    return "json_file" if _JSON_START.match(head) else "csv_file"
+    return None
 
 
-def _reader(name: str) -> ModuleType:
+def _reader(path: str, options: ReadOptions) -> _Reader | None:
+    """None for text without a line, as Spark compresses for a partition without rows."""
+    source: str | TextFile = path
+    if (name := _binary_format(path)) is None:
+        source = TextFile(path, options.encoding)
+        if not source.head:
+            return None
+        name = "json_file" if _JSON_START.match(source.head) else "csv_file"
     # Loaded on demand: Parquet's libraries alone take 17 MB.
-    return importlib.import_module(f".{name}", __package__)
+    module = importlib.import_module(f".{name}", __package__)
+    is_typed = name in ("parquet_file", "ipc_file")
+    read = functools.partial(module.read, source, **({} if is_typed else {"options": options}))
+    return _Reader(functools.partial(module.column_names, source), read, is_typed)
 
 
 def refuse_unused(files: list[DataFile], options: ReadOptions) -> None:
     if options.encoding or options.na_values == frozenset():
-        has_text = any(_format(file.path) in _TEXT_FORMATS for file in files)
-        options.refuse_unused(has_text, has_text)
+        formats = {_binary_format(file.path) for file in files}
+        is_untyped = formats & {None, "workbook"} or any(file.partitions for file in files)
+        options.refuse_unused(None in formats, bool(is_untyped))
 
 
-def file_column_names(file: DataFile, options: ReadOptions) -> list[str]:
-    with _naming(file):
-        return _with_partitions(_reader(_format(file.path)).column_names(file.path), file)
+def file_column_names(files: list[DataFile], options: ReadOptions) -> list[str]:
+    for file in files:
+        with _naming(file):
+            if reader := _reader(file.path, options):
+                return _with_partitions(reader.column_names(), file)
+    raise SourceError(f"{files[0].path} is empty")
 
 
-def _partition_column(value: str | None, role: Role, name: str, path: str, rows: int) -> Any:
-    numbers = NumberReader()
+def _partition_column(
+    value: str | None, role: Role, name: str, path: str, rows: int, options: ReadOptions
+) -> Array:
+    numbers = NumberReader(False, options.na_values)
     cell = clean_cells(from_strings([value]), role, name, lambda _: path, numbers)
     numbers.finish()
     return cell.take(from_numpy(np.zeros(rows, np.int32)))
 
 
-def _read_file(file: DataFile, roles: Roles, labels: LabelTyping) -> Iterator[SourceBatch]:
-    path, format_name = file.path, _format(file.path)
-    reader = _reader(format_name)
+def _read_file(
+    file: DataFile, reader: _Reader, roles: Roles, options: ReadOptions
+) -> Iterator[tuple[SourceBatch, Container[str]]]:
+    """Each batch, and the names of its columns that were read from text."""
     partitions = {name: value for name, value in file.partitions.items() if name in roles}
-    own_names = reader.column_names(path) if partitions else []
+    own_names = reader.column_names() if partitions else []
     partitions = {name: value for name, value in partitions.items() if name not in own_names}
     # Some column of the file must be read to count its rows.
     own_roles = {name: role for name, role in roles.items() if name not in partitions}
-    own_roles = own_roles or dict.fromkeys(own_names[:1], Role.KEY)
-    untyped = roles if format_name in _TEXT_FORMATS else partitions
-    for batch in reader.read(path, own_roles):
+    for batch in reader.read(own_roles or dict.fromkeys(own_names[:1], Role.KEY)):
         columns = {
-            name: _partition_column(partitions[name], role, name, path, batch.rows)
+            name: _partition_column(partitions[name], role, name, file.path, batch.rows, options)
             if name in partitions
             else batch.columns[name]
             for name, role in roles.items()
         }
-        text_labels = [name for name in untyped if roles[name] is Role.LABEL]
-        yield labels.convert(replace(batch, columns=columns), text_labels)
+        yield replace(batch, columns=columns), partitions if reader.is_typed else roles
 
 
 def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bool]) -> None:
@@ -129,24 +151,41 @@ def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bo
 
 
 def read_files(
-    files: list[DataFile], roles: Roles, labels: LabelTyping, options: ReadOptions
+    files: list[DataFile],
+    roles: Roles,
+    labels: LabelTyping,
+    options: ReadOptions,
+    aliases: Mapping[str, str] | None = None,
 ) -> Generator[SourceBatch, None, None]:
+    """A name in `aliases` stands for the column that the files know by another."""
     total = sum(file.size for file in files)
+    in_file = {name: (aliases or {}).get(name, name) for name in roles}
+    file_roles = {in_file[name]: role for name, role in roles.items()}
+    encoded = [name for name, role in roles.items() if role in DICTIONARY_ROLES]
+
+    def typed(batch: SourceBatch, from_text: Container[str], progress: float) -> SourceBatch:
+        columns = {name: batch.columns[in_file[name]] for name in roles}
+        batch = replace(batch, columns=columns, progress=progress)
+        if options.na_values:
+            batch = with_nulls(batch, options.na_values)
+        return labels.convert(batch, [name for name in encoded if in_file[name] in from_text])
 
     def pieces() -> Generator[SourceBatch, None, None]:
-        done = 0
+        done, has_content = 0, False
         first_text: dict[str, bool] = {}
         for file in files:
             with _naming(file):
-                for batch in _read_file(file, roles, labels):
-                    if options.na_values:
-                        batch = with_nulls(batch, options.na_values)
-                    _check_same_types(batch, roles, first_text)
-                    yield replace(
-                        batch, progress=(done + file.size * (batch.progress or 0)) / total
-                    )
+                if reader := _reader(file.path, options):
+                    has_content = True
+                    for raw, from_text in _read_file(file, reader, file_roles, options):
+                        batch = typed(
+                            raw, from_text, (done + file.size * (raw.progress or 0)) / total
+                        )
+                        _check_same_types(batch, roles, first_text)
+                        yield batch
             done += file.size
-        labels.finish()
+        if not has_content:
+            raise SourceError(f"{files[0].path} is empty")
 
     # Joined on this thread, so that Ctrl-C waits for one piece at most.
     with closing(read_ahead(pieces()) if total > _WORTH_A_THREAD else pieces()) as ready:

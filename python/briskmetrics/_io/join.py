@@ -4,13 +4,24 @@ import itertools
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .ahead import read_ahead
-from .arrow import decoded, first_true, from_numpy, is_list, is_text, one_chunk, pa, pc, to_numpy
+from .arrow import (
+    Array,
+    decoded,
+    first_true,
+    from_numpy,
+    is_list,
+    is_text,
+    one_chunk,
+    pa,
+    pc,
+    recode,
+    to_numpy,
+)
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error, quoted
 from .files import read_files, refuse_unused
 from .options import ReadOptions
@@ -18,7 +29,6 @@ from .paths import list_files
 from .prepare import prepare
 from .scan import Consumer, DerivedSource, T, scan_typing_labels
 from .streams import join_batches
-from .text_cells import recode
 from .text_labels import LabelTyping
 
 Batches = Generator[SourceBatch, None, None]
@@ -28,7 +38,7 @@ _EXAMPLES = 3
 _BATCH_ROWS = 1 << 17
 
 
-def _as_text(column: Any) -> Any:
+def _as_text(column: Array) -> Array:
     return one_chunk(decoded(column).cast(pa.large_string()))
 
 
@@ -60,7 +70,7 @@ def _whole(batches: Batches, path: str, on: str) -> SourceBatch:
     return whole
 
 
-def _examples(batch: SourceBatch, on: str, rows: NDArray[Any]) -> str:
+def _examples(batch: SourceBatch, on: str, rows: NDArray[np.int64]) -> str:
     ids = batch.columns[on]
     listed = (
         f"{quoted(ids[row].as_py())} ({batch.locate(row)})" for row in rows[:_EXAMPLES].tolist()
@@ -107,7 +117,7 @@ class FilePair(DerivedSource):
                         prepare(batch, roles, options.drop_nulls) for batch in batches if batch
                     )
 
-        return scan_typing_labels(in_turns, consume)
+        return scan_typing_labels(in_turns, consume, roles, options)
 
     def read(
         self, roles: Roles, shared: Roles, labels: LabelTyping, options: ReadOptions
@@ -118,11 +128,10 @@ class FilePair(DerivedSource):
         def batches(path: str, own: Roles) -> Batches:
             if not own:
                 return
-            in_file = {self.aliases.get(name, name): role for name, role in own.items()}
-            with closing(read_files(list_files(path), in_file, labels, options)) as pieces:
-                for piece in pieces:
-                    columns = {name: piece.columns[self.aliases.get(name, name)] for name in own}
-                    yield _comparable(replace(piece, columns=columns), own, labels)
+            with closing(
+                read_files(list_files(path), own, labels, options, self.aliases)
+            ) as pieces:
+                yield from (_comparable(piece, own, labels) for piece in pieces)
 
         true = {name: role for name, role in roles.items() if name not in self.submitted}
         predicted = {name: role for name, role in roles.items() if name in self.submitted}
@@ -140,7 +149,9 @@ class Joined(DerivedSource):
     on: str
 
     def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
-        return scan_typing_labels(lambda labels: self._batches(roles, labels, options), consume)
+        return scan_typing_labels(
+            lambda labels: self._batches(roles, labels, options), consume, roles, options
+        )
 
     def _batches(self, roles: Roles, labels: LabelTyping, options: ReadOptions) -> Batches:
         first, second = self.files.read(roles, {self.on: Role.ID}, labels, options)
@@ -167,7 +178,7 @@ class Joined(DerivedSource):
             prepare(batch_from(start), roles, options.drop_nulls) for start in starts
         )
 
-    def _places(self, solution: SourceBatch, submission: SourceBatch) -> NDArray[Any]:
+    def _places(self, solution: SourceBatch, submission: SourceBatch) -> NDArray[np.int64]:
         """The submission's row for each row of the solution."""
         found = pc.index_in(solution.columns[self.on], submission.columns[self.on])
         if not found.null_count:

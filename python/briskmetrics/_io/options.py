@@ -16,11 +16,15 @@ class ReadOptions:
     drop_nulls: bool = False
     na_values: frozenset[str] | None = None
     encoding: str | None = None
+    # A survey skips nulls whatever the user asked for, so it leaves words such as NA undisputed.
+    is_survey: bool = False
 
     @classmethod
-    def checked(cls, drop_nulls: bool, na_values: object, encoding: object) -> Self:
+    def checked(
+        cls, drop_nulls: bool, na_values: object, encoding: object, is_survey: bool = False
+    ) -> Self:
         words = None if na_values is None else _words(na_values)
-        return cls(drop_nulls, words, None if encoding is None else _codec(encoding))
+        return cls(drop_nulls, words, None if encoding is None else _codec(encoding), is_survey)
 
     def refuse_unused(self, has_text: bool, has_untyped_cells: bool) -> None:
         if self.encoding and not has_text:

@@ -4,9 +4,9 @@ import abc
 import collections
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from .batch import Retype, Role, Roles, SourceBatch, SourceError
+from .batch import Retype, Role, Roles, SourceBatch
 from .datasets import dataset_names, opened
 from .options import ReadOptions
 from .paths import is_paths, list_files
@@ -31,23 +31,27 @@ class DerivedSource(abc.ABC):
 
 
 def scan(
-    source: Any,
+    source: object,
     roles: Mapping[str, Role],
     consume: Consumer[T],
     *,
     drop_nulls: bool = False,
     na_values: str | Iterable[str] | None = None,
     encoding: str | None = None,
+    is_survey: bool = False,
 ) -> T:
     """Call `consume` on the batches of the columns named in `roles`, and return its result.
 
     Labels in text files are typed from the rows read so far. When a later row changes their type,
     `consume` is abandoned and called again from the first row, so it must keep its state to itself.
-    A source without rows may give no batch at all.
+    A source without rows may give no batch at all. The first label column holds the true labels.
+
+    With `drop_nulls`, a label such as `NA` among words is refused as ambiguous. A caller that drops
+    nulls only to look at the values, and not because the user asked, must say so by `is_survey`.
     """
     if not roles:
         raise ValueError("roles must name at least one column")
-    options = ReadOptions.checked(drop_nulls, na_values, encoding)
+    options = ReadOptions.checked(drop_nulls, na_values, encoding, is_survey)
     if isinstance(source, DerivedSource):
         return source.scan(roles, consume, options)
 
@@ -60,7 +64,10 @@ def scan(
 
         refuse_unused(files, options)
         return scan_typing_labels(
-            lambda labels: read_files(files, roles, labels, options), consume_prepared
+            lambda labels: read_files(files, roles, labels, options),
+            consume_prepared,
+            roles,
+            options,
         )
     options.refuse_unused(has_text=False, has_untyped_cells=False)
     with closing(_read_memory(source, roles)) as batches:
@@ -71,14 +78,14 @@ def scan(
         return consume_prepared(batches)
 
 
-def column_names(source: Any, encoding: str | None = None) -> list[str]:
+def column_names(source: object, encoding: str | None = None) -> list[str]:
     """The columns of a table, or those of the first file with its partition columns."""
     options = ReadOptions.checked(False, None, encoding)
     if is_paths(source):
-        first = list_files(source)[0]
+        files = list_files(source)
         from .files import file_column_names
 
-        return file_column_names(first, options)
+        return file_column_names(files, options)
     names = dataset_names(source) or table_names(source)
     if names is not None:
         return names
@@ -88,7 +95,7 @@ def column_names(source: Any, encoding: str | None = None) -> list[str]:
     return stream_names(source)
 
 
-def _require_stream(source: Any) -> None:
+def _require_stream(source: object) -> None:
     if not hasattr(source, "__arrow_c_stream__") and not hasattr(source, "to_arrow_reader"):
         raise TypeError(
             "source must be a pandas, Polars or Arrow table, a dict of columns, an Arrow stream "
@@ -96,7 +103,7 @@ def _require_stream(source: Any) -> None:
         )
 
 
-def _read_memory(source: Any, roles: Mapping[str, Role]) -> Generator[SourceBatch, None, None]:
+def _read_memory(source: object, roles: Mapping[str, Role]) -> Generator[SourceBatch, None, None]:
     if table_names(source) is not None:
         return read_table(source, roles)
     source = opened(source, roles)
@@ -107,21 +114,29 @@ def _read_memory(source: Any, roles: Mapping[str, Role]) -> Generator[SourceBatc
 
 
 def scan_typing_labels(
-    read: Callable[["LabelTyping"], Generator[SourceBatch, None, None]], consume: Consumer[T]
+    read: Callable[["LabelTyping"], Generator[SourceBatch, None, None]],
+    consume: Consumer[T],
+    roles: Roles,
+    options: ReadOptions,
 ) -> T:
     """Consume what `read` gives, from the start again whenever the labels' type changes."""
     from .text_labels import LabelTyping
 
-    labels = LabelTyping()
-    while True:  # Each restart widens the labels' type, so there are at most three.
+    labels = LabelTyping(roles, options)
+
+    def read_all() -> Generator[SourceBatch, None, None]:
+        yield from read(labels)
+        labels.finish()
+
+    while True:  # Each restart widens the type of a column, so there are few.
         try:
-            with closing(read(labels)) as batches:
+            with closing(read_all()) as batches:
                 try:
                     return consume(batches)
-                except ValueError as error:
-                    # Classes named 1.1 and 1.2 are refused as continuous, until a class 2a shows
-                    # that all of them are text.
-                    if labels.is_fractional and not isinstance(error, SourceError):
+                except ValueError:
+                    # Classes named 1.1 and 1.2 are refused as continuous, and a first NA as
+                    # missing, until a class 2a shows that all of them are text.
+                    if labels.may_change:
                         collections.deque(batches, maxlen=0)
                     raise
         except Retype:

@@ -1,33 +1,30 @@
-"""Cut a text file into blocks of whole records, which can be parsed independently."""
+"""Cut a text file into blocks of whole records in UTF-8, which can be parsed independently."""
 
-import bz2
 import codecs
-import gzip
 import io
 import itertools
-import lzma
 import os
 import re
-import unicodedata
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import BinaryIO
 
 from .. import _core
+from .arrow import is_utf8
 from .batch import Locate, SourceError
+from .options import ENCODING
+from .text_encoding import Transcoder
 
 BLOCK_BYTES = 2 << 20
 MAX_RECORD_BYTES = 32 << 20
 HEAD_BYTES = 1 << 20
 
 _MARKS_AT_LINE_START = re.compile(rb"^(?:%s)+" % codecs.BOM_UTF8, re.MULTILINE)
-_DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
-    (b"\x1f\x8b",): gzip.open,
-    tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
-    (b"\xfd7zXZ\x00",): lzma.open,
-}
+
+# Parts text into whole records, each ended by a line feed, and the start of the next record.
+Split = Callable[[bytes], tuple[bytes, bytes]]
 
 
 @dataclass(frozen=True)
@@ -43,91 +40,120 @@ class Block:
     is_last: bool
 
 
-def decode(raw: bytes) -> str:
-    """One cell as text. A stray byte in one cell does not change how the others read."""
-    try:
-        return unicodedata.normalize("NFC", raw.decode())
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", "backslashreplace")
+def whole_lines(data: bytes) -> tuple[bytes, bytes]:
+    end = data.rfind(b"\n") + 1
+    return data[:end], data[end:]
 
 
-@contextmanager
-def _open(path: str) -> Iterator[tuple[Callable[[int], bytes], Callable[[], float]]]:
-    """Functions that read the next bytes in an ASCII-based encoding, and give the share read."""
-    with open(path, "rb") as file:
-        size, magic = os.fstat(file.fileno()).st_size, file.peek(10)
-        opener = next((f for marks, f in _DECOMPRESSORS.items() if magic.startswith(marks)), None)
-        stream = opener(file) if opener else file
-        mark = stream.read(3)
-        stream.seek(3 if mark == codecs.BOM_UTF8 else 0)
-        read = stream.read
-        if mark.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            text = io.TextIOWrapper(stream, "utf-16", newline="")
-            read = lambda count: text.read(count).encode()  # noqa: E731
-        yield read, lambda: file.tell() / max(size, 1)
+class TextFile:
+    """A file of text, which may be compressed and in any encoding."""
 
+    def __init__(self, path: str, encoding: str | None = None) -> None:
+        self.name, self.unit, self.unclosed = path, "line", "a quote"
+        self._path, self._encoding, self._transcoder = path, encoding, Transcoder()
+        with closing(self._blocks(HEAD_BYTES, lambda data: (data, b""), 0)) as blocks:
+            self.head = next((block.data for block in blocks), b"")
 
-def _with_line_feeds(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    def place(self, line: int) -> str:
+        return f"{self.name}, {self.unit} {line}"
 
+    def error(self, line: int, problem: str) -> SourceError:
+        return SourceError(f"{self.place(line)}: {problem}")
 
-def read_head(path: str, size: int = HEAD_BYTES) -> bytes:
-    """The start of the file: all of it, or else its whole lines if there are any."""
-    with _open(path) as (read, _):
-        head = _with_line_feeds(read(size))
-        return head[: head.rfind(b"\n") + 1 or None] if read(1) else head
+    def blocks(self, split: Split, skip_lines: int = 0) -> Generator[Block, None, None]:
+        return self._blocks(BLOCK_BYTES, split, skip_lines)
 
+    def locator(
+        self,
+        block: Block,
+        read_again: Callable[[], Generator[Block, None, None]],
+        row_lines: Callable[[Block], Iterable[int]],
+    ) -> Locate:
+        """Batches do not keep their text alive: once it is freed, the file is read again."""
+        held, first_line = weakref.ref(block), block.first_line
 
-def last_line_end(data: bytes) -> int:
-    return data.rfind(b"\n") + 1
+        def locate(row: int) -> str:
+            with closing(read_again()) as blocks:
+                found = held() or next((b for b in blocks if b.first_line == first_line), None)
+            line = next(itertools.islice(row_lines(found), row, None), None) if found else None
+            return f"{self.name} (changed since it was read)" if line is None else self.place(line)
 
+        return locate
 
-def read_blocks(
-    path: str, last_record_end: Callable[[bytes], int] = last_line_end, skip_bytes: int = 0
-) -> Generator[Block, None, None]:
-    """The file's blocks, after the first `skip_bytes` of what `read_head` gives."""
-    with _open(path) as (read, progress):
-        line, rest, chunk = 1, b"", read(BLOCK_BYTES)
-        while chunk:
-            following = read(BLOCK_BYTES)
-            if chunk.endswith(b"\r") and following.startswith(b"\n"):
-                chunk = chunk[:-1]
-            data, chunk = rest + _with_line_feeds(chunk), following
-            if skip_bytes:
-                line += data.count(b"\n", 0, skip_bytes)
-                data, skip_bytes = data[skip_bytes:], max(0, skip_bytes - len(data))
-            if codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data:  # As in joined files.
-                data = _MARKS_AT_LINE_START.sub(b"", data)
-            if not following and not data.endswith(b"\n"):
-                data += b"\n"
-            end = last_record_end(data)
-            data, rest = data[:end], data[end:]
-            if data:
-                lines, starts = _core.line_starts(data)
-                yield Block(data, line, lines, starts, progress(), not following)
-                line += lines
-            if len(rest) > MAX_RECORD_BYTES:
+    @contextmanager
+    def _open(self) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
+        """The uncompressed bytes, and a function that gives the share read."""
+        with io.FileIO(self._path) as raw, io.BufferedReader(raw) as file:
+            size = max(os.fstat(file.fileno()).st_size, 1)
+            stream: BinaryIO = file
+            if not is_utf8(file.peek()[:64]):  # Plain text is spared the import.
+                from xopen import xopen
+
+                raw.name = ""  # Makes xopen go by the content, and not by the suffix.
+                stream = xopen(file, "rb", threads=0)
+            yield stream, lambda: file.tell() / size
+
+    def _pieces(self, size: int) -> Iterator[tuple[bytes, float, bool]]:
+        """Text in UTF-8 with line feeds, the share read, and whether the piece is the last."""
+        with self._open() as (stream, progress):
+            raw, rest, encoding = _read(stream, size), b"", self._encoding
+            if not encoding and raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                encoding = "utf-16"
+            if not encoding and b"\0" in raw[:4096].partition(b"\n")[0]:
                 raise SourceError(
-                    f"{path}, line {line}: the row is longer than {MAX_RECORD_BYTES >> 20} MB, "
-                    "or a quote is never closed"
+                    f"{self.name} is not Parquet, Arrow, a workbook, CSV or JSON; "
+                    f"if it is UTF-16 without a byte-order mark, pass {ENCODING}"
                 )
+            decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
+            while raw:
+                following = _read(stream, size)
+                data = rest + (decoder.decode(raw, not following).encode() if decoder else raw)
+                end = _piece_end(data) if following else len(data)
+                data, rest, raw = data[:end], data[end:], following
+                if b"\r" in data:
+                    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                if (
+                    codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data
+                ):  # Joined files have many.
+                    data = _MARKS_AT_LINE_START.sub(b"", data)
+                yield data if decoder else self._transcoder.to_utf8(data), progress(), not following
+
+    def _blocks(self, size: int, split: Split, skip_lines: int) -> Generator[Block, None, None]:
+        line, rest = 1 + skip_lines, b""
+        try:
+            for piece, progress, is_last in self._pieces(size):
+                data = rest + piece
+                if is_last and not data.endswith(b"\n"):
+                    data += b"\n"
+                if skip_lines:
+                    *skipped, data = data.split(b"\n", skip_lines)
+                    skip_lines -= len(skipped)
+                data, rest = split(data)
+                if data:
+                    lines, starts = _core.line_starts(data)
+                    yield Block(data, line, lines, starts, progress, is_last)
+                    line += lines
+                if len(rest) > MAX_RECORD_BYTES:
+                    limit = f"the row is longer than {MAX_RECORD_BYTES >> 20} MB"
+                    raise self.error(line, f"{limit}, or {self.unclosed} is never closed")
+        except UnicodeDecodeError as error:
+            line += rest.count(b"\n") + error.object.count(b"\n", 0, error.start) - skip_lines
+            problem = f"the text is not valid {error.encoding}; give its encoding with {ENCODING}"
+            raise self.error(line, problem) from None
         if rest:
-            raise SourceError(f"{path}, line {line}: a quote is never closed")
+            raise self.error(line, f"{self.unclosed} is never closed")
 
 
-def locate_in_block(
-    path: str,
-    block: Block,
-    read_again: Callable[[], Generator[Block, None, None]],
-    row_lines: Callable[[Block], Iterable[int]],
-) -> Locate:
-    """Batches do not keep their text alive: once it is freed, the file is read again."""
-    held, first_line = weakref.ref(block), block.first_line
+def _read(stream: BinaryIO, size: int) -> bytes:
+    try:
+        return stream.read(size)
+    except Exception as error:  # Each decompressor has errors of its own, with no common base.
+        raise OSError(error) from error
 
-    def locate(row: int) -> str:
-        with closing(read_again()) as blocks:
-            found = held() or next((b for b in blocks if b.first_line == first_line), None)
-        line = next(itertools.islice(row_lines(found), row, None), None) if found else None
-        return f"{path} (changed since it was read)" if line is None else f"{path}, line {line}"
 
-    return locate
+def _piece_end(data: bytes) -> int:
+    """An offset that parts neither a character, in any encoding based on ASCII, nor a CR LF."""
+    for mark, stop in (b"\n", None), (b"\r", -1), (b",", None):
+        if end := data.rfind(mark, 0, stop) + 1:
+            return end
+    return 0 if len(data) <= MAX_RECORD_BYTES else len(data)

@@ -1,14 +1,26 @@
 """Turn raw cells of a text file into the values that their role asks for."""
 
 import re
-from typing import Any
+import unicodedata
 
-from .arrow import few_values, first_true, from_strings, matches, null_where, pa, pc
+from .arrow import (
+    Array,
+    decoded,
+    few_values,
+    first_true,
+    from_strings,
+    is_list,
+    matches,
+    null_where,
+    pa,
+    pc,
+    recode,
+)
 from .batch import Locate, Role, cell_error, quoted
-from .text_blocks import decode
 from .text_numbers import NumberReader
 
-_TIDY = re.compile(rb"[!-~]([ -~]*[!-~])?")
+DICTIONARY_ROLES = (Role.LABEL, Role.KEY, Role.GROUP)
+_TIDY = re.compile(r"[!-~]([ -~]*[!-~])?")
 
 
 def parsing_threads() -> int:
@@ -16,25 +28,19 @@ def parsing_threads() -> int:
     return min(pa.cpu_count(), 4)
 
 
-def _text(cells: Any) -> Any:
-    if cells.type == pa.binary():
-        text = cells.view(pa.string())
-        if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-            return pc.ascii_trim_whitespace(text)
-        cells = from_strings([decode(cell) for cell in cells.to_pylist()])
-    return pc.utf8_trim_whitespace(cells)
+def _text(cells: Array) -> Array:
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return pc.ascii_trim_whitespace(cells)
+    composed = [cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()]
+    return pc.utf8_trim_whitespace(from_strings(composed))
 
 
-def recode(values: Any, indices: Any) -> Any:
-    """`values[indices]` as a dictionary array whose dictionary has no repeats and no nulls."""
-    distinct = values.dictionary_encode()
-    if len(distinct.dictionary) < len(values):
-        indices = distinct.indices.take(indices)
-    return pa.DictionaryArray.from_arrays(indices, distinct.dictionary, safe=False)
-
-
-def clean_cells(cells: Any, role: Role, name: str, locate: Locate, numbers: NumberReader) -> Any:
+def clean_cells(
+    cells: Array, role: Role, name: str, locate: Locate, numbers: NumberReader
+) -> Array:
     """Floats for numbers, text for items and ids, and dictionaries of text for the rest."""
+    if cells.type == pa.float64():
+        return cells
     if role is Role.NUMBER:
         return numbers.read(_text(cells), name, locate)
     if role is Role.ITEMS:
@@ -46,12 +52,26 @@ def clean_cells(cells: Any, role: Role, name: str, locate: Locate, numbers: Numb
             raise cell_error(locate(row), name, f"separate the items in {shown} by spaces alone")
         return text
     if role is Role.ID:
-        text = _text(cells)
-        return null_where(matches(text, "^$"), text)
+        return _null_if_empty(_text(cells))
     if not pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_encode()
-    elif (few := few_values(cells)) and all(map(_TIDY.fullmatch, few)):
-        text = cells.dictionary.view(pa.string())
-        return pa.DictionaryArray.from_arrays(cells.indices, text, safe=False)
-    values = _text(cells.dictionary)
-    return recode(null_where(matches(values, "^$"), values), cells.indices)
+    elif (few := few_values(cells.dictionary)) and all(map(_TIDY.fullmatch, few)):
+        return cells
+    return recode(_null_if_empty(_text(cells.dictionary)), cells.indices)
+
+
+def _null_if_empty(text: Array) -> Array:
+    return null_where(pc.invert(pc.binary_length(text).cast(pa.bool_())), text)
+
+
+def one_of_copies(copies: list[Array], name: str, locate: Locate) -> Array:
+    """A column that appears several times, as after a join, must be the same each time."""
+    for copy in copies[1:]:
+        if is_list(copy.type) or not decoded(copy).equals(decoded(copies[0])):
+            pairs = enumerate(zip(copies[0].to_pylist(), copy.to_pylist(), strict=True))
+            # Unlike the values, their spellings are equal for NaN.
+            row = next((row for row, (a, b) in pairs if repr(a) != repr(b)), None)
+            if row is not None:
+                problem = f"the {len(copies)} columns of this name differ here; rename one"
+                raise cell_error(locate(row), name, problem)
+    return copies[0]

@@ -2,13 +2,12 @@
 
 import enum
 import re
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from .arrow import (
+    Array,
     any_true,
     few_values,
     first_true,
@@ -19,13 +18,14 @@ from .arrow import (
     pc,
     to_numpy,
 )
-from .batch import Locate, Retype, SourceBatch, cell_error
-from .text_cells import recode
-from .text_numbers import NOT_AVAILABLE, ambiguous_number, grouped_or_decimal
+from .batch import Locate, Retype, Role, Roles, SourceBatch, cell_error
+from .options import ReadOptions
+from .text_missing import MissingWords
+from .text_numbers import ambiguous_number, grouped_or_decimal
+from .text_spellings import Spellings
 
 _TRUE = r"^(?i:true|yes|1([.,]0*)?)$"
 _PLAIN_INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
-_ZERO_FRACTION = r"[.,]0*$"
 
 
 class _Seen(enum.Flag):
@@ -33,8 +33,6 @@ class _Seen(enum.Flag):
     INTEGER = enum.auto()
     DECIMAL = enum.auto()
     WORD = enum.auto()
-    NAN = enum.auto()
-    NA = enum.auto()
     TEXT = enum.auto()
 
 
@@ -46,8 +44,6 @@ _PATTERNS = [
     (_Seen.TEXT, r"[+-]?(0[0-9].*|[0-9]+([.,]0*)?)"),
     (_Seen.DECIMAL, r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?"),
     (_Seen.WORD, r"(?i:true|false|yes|no)"),
-    (_Seen.NAN, r"(?i:nan)"),
-    (_Seen.NA, NOT_AVAILABLE),
 ]
 _NUMERIC = _Seen.BIT | _Seen.INTEGER | _Seen.DECIMAL
 
@@ -56,15 +52,14 @@ class _Kind(enum.Enum):
     BOOLEAN = enum.auto()
     INTEGER = enum.auto()
     FLOAT = enum.auto()
-    NUMERALS = enum.auto()  # Text, for the sake of a class named NA; 1.0 and 1 are still one class.
     TEXT = enum.auto()
 
 
-def _floats(values: Any) -> Any:
+def _floats(values: Array) -> Array:
     return pc.replace_substring(values, ",", ".").cast(pa.float64())
 
 
-def _classify(values: Any) -> _Seen:
+def _classify(values: Array) -> _Seen:
     seen = _Seen(0)
     for flag, pattern in _PATTERNS:
         found = matches(values, f"^({pattern})$")
@@ -77,7 +72,7 @@ def _classify(values: Any) -> _Seen:
     return seen | _Seen.TEXT if len(values) else seen
 
 
-def _whole(floats: Any) -> bool:
+def _whole(floats: Array) -> bool:
     try:
         floats.cast(pa.int64()).cast(pa.float64())  # Each cast refuses to lose anything.
     except pa.ArrowInvalid:
@@ -85,7 +80,7 @@ def _whole(floats: Any) -> bool:
     return True
 
 
-def _integers(values: Any) -> Any:
+def _integers(values: Array) -> Array:
     """Exact past 2**53, where floats are not."""
     has_exponent = matches(values, "[eE]")
     if any_true(has_exponent):
@@ -95,29 +90,34 @@ def _integers(values: Any) -> Any:
 
 
 class LabelTyping:
-    """What the label columns have held so far. It outlives a restart of the scan."""
+    """What the label columns have held so far. It outlives a restart of the scan.
 
-    def __init__(self) -> None:
+    The first label column in `roles` holds the true labels.
+    """
+
+    def __init__(self, roles: Roles, options: ReadOptions) -> None:
+        self._roles = roles
         self._seen = _Seen(0)
         self._used: _Kind | None = None
         self._comma_is_decimal = False
         self._doubt: tuple[Locate, int, str, str] | None = None
+        self._missing = MissingWords(roles, options)
+        self._spellings = Spellings(next((n for n in roles if roles[n] is Role.LABEL), None))
 
     @property
-    def is_fractional(self) -> bool:
-        return self._used is _Kind.FLOAT
+    def may_change(self) -> bool:
+        """Whether later rows could make text of what a consumer refuses as continuous or null."""
+        return self._used is _Kind.FLOAT or self._missing.may_change
 
     def _kind(self) -> _Kind:
-        seen = self._seen
-        if seen in _NUMERIC | _Seen.NAN and seen != _Seen.NAN:
-            return _Kind.FLOAT if _Seen.DECIMAL in seen else _Kind.INTEGER
-        if seen in _Seen.BIT | _Seen.WORD:
-            return _Kind.BOOLEAN
-        return _Kind.NUMERALS if seen in _NUMERIC | _Seen.NAN | _Seen.NA else _Kind.TEXT
+        if self._seen in _NUMERIC:
+            return _Kind.FLOAT if _Seen.DECIMAL in self._seen else _Kind.INTEGER
+        return _Kind.BOOLEAN if self._seen in _Seen.BIT | _Seen.WORD else _Kind.TEXT
 
-    def convert(self, batch: SourceBatch, names: Iterable[str]) -> SourceBatch:
+    def convert(self, batch: SourceBatch, names: list[str]) -> SourceBatch:
         """Type the named dictionary columns. Raises `Retype` if earlier batches were mistyped."""
-        columns = {name: batch.columns[name] for name in names}
+        batch = self._missing.convert(batch, names)
+        columns = {name: batch.columns[name] for name in names if self._roles[name] is Role.LABEL}
         if not columns or not batch.rows:
             return batch
         integers = {name: _plain_integers(column) for name, column in columns.items()}
@@ -132,10 +132,12 @@ class LabelTyping:
             self._used = None
             raise Retype
         self._used = kind
+        for name, column in columns.items() if kind is _Kind.TEXT else ():
+            self._spellings.add(name, column.dictionary)
         typed = {name: _convert(column, kind, integers[name]) for name, column in columns.items()}
         return replace(batch, columns=batch.columns | typed)
 
-    def _note_commas(self, column: Any, name: str, locate: Locate) -> None:
+    def _note_commas(self, column: Array, name: str, locate: Locate) -> None:
         values = column.dictionary
         doubtful = matches(values, grouped_or_decimal(","))
         self._comma_is_decimal |= any_true(pc.and_not(pc.match_substring(values, ","), doubtful))
@@ -144,28 +146,28 @@ class LabelTyping:
             self._doubt = locate, row, name, column[row].as_py()
 
     def finish(self) -> None:
+        """Refuse what the whole source has left ambiguous."""
+        self._missing.finish()
+        self._spellings.check()
         if self._doubt and not self._comma_is_decimal and self._kind() is not _Kind.TEXT:
             locate, row, name, value = self._doubt
             cause = "the comma may be decimal or may group thousands"
             raise cell_error(locate(row), name, ambiguous_number(value, cause))
 
 
-def _plain_integers(column: Any) -> list[int] | None:
+def _plain_integers(column: Array) -> list[int] | None:
     """The dictionary of the commonest labels of all: a few whole numbers, simply written."""
-    few = few_values(column)
+    few = few_values(column.dictionary)
     is_plain = few and not column.null_count and all(map(_PLAIN_INTEGER.fullmatch, few))
     return list(map(int, few)) if few and is_plain else None
 
 
-def _convert(column: Any, kind: _Kind, integers: list[int] | None) -> Any:
+def _convert(column: Array, kind: _Kind, integers: list[int] | None) -> Array:
     if integers and kind is _Kind.INTEGER:
         return from_numpy(np.array(integers, np.int64).take(to_numpy(column.indices, np.int32)))
     values = column.dictionary
     if kind is _Kind.TEXT:
         return column
-    if kind is _Kind.NUMERALS:
-        return recode(pc.replace_substring_regex(values, _ZERO_FRACTION, ""), column.indices)
     if kind is _Kind.BOOLEAN:
         return matches(values, _TRUE).take(column.indices)
-    values = null_where(matches(values, "^(?i:nan)$"), values)
     return (_integers if kind is _Kind.INTEGER else _floats)(values).take(column.indices)

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
-from .arrow import any_true, first_true, matches, null_where, pa, pc
+import numpy as np
+
+from .arrow import Array, any_true, first_true, matches, null_where, pa, pc, to_numpy
 from .batch import Locate, cell_error, quoted
+from .na_values import null_where_named
+from .text_missing import NOT_AVAILABLE
 
-NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|null|none|\\n)"
 _FLOAT = r"^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))$"
 _POINTED = re.compile(rb"-?[0-9]+\.[0-9]+([eE][+-]?[0-9]+)?")
 _SPACE = r"[ '\x{a0}\x{202f}\x{2009}\x{2019}]"
+_PERCENT = rf"{_SPACE}?%$"
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -19,7 +22,7 @@ def grouped_or_decimal(mark: str) -> str:
     return rf"^[+-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$"
 
 
-def _ungrouped(text: Any) -> Any:
+def _ungrouped(text: Array) -> Array:
     """The text without those marks between thousands that cannot be decimal marks."""
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     for group, ending in [
@@ -33,6 +36,24 @@ def _ungrouped(text: Any) -> Any:
     return text
 
 
+def _lists(text: Array, name: str, locate: Locate) -> Array:
+    """Lists as JSON, Python, NumPy and databases print them, always with decimal points."""
+    row = first_true(pc.invert(matches(text, r"(?s)^(\[.*\]|\{.*\})$")))
+    if row is not None:
+        raise cell_error(locate(row), name, "expected a list in brackets, as in other rows")
+    inside = pc.replace_substring_regex(text, r"np\.float[0-9]+\(([^)]*)\)", r"\1")
+    inside = pc.ascii_trim_whitespace(pc.utf8_slice_codeunits(inside, 1, -1))
+    # Never both, or `[0,8 0,2]` would be four numbers.
+    by_commas, by_spaces = pc.split_pattern(inside, ","), pc.ascii_split_whitespace(inside)
+    lists = pc.if_else(pc.match_substring(inside, ","), by_commas, by_spaces)
+    items = pc.ascii_trim_whitespace(lists.values)
+    items = null_where(matches(items, f"^{NOT_AVAILABLE}$"), items)
+    if (item := first_true(pc.invert(matches(items, _FLOAT)))) is not None:
+        row = int(np.searchsorted(to_numpy(lists.offsets, np.int32), item, side="right")) - 1
+        raise cell_error(locate(row), name, f"{quoted(text[row].as_py())} is not a list of numbers")
+    return pa.ListArray.from_arrays(lists.offsets, items.cast(pa.float64()), mask=lists.is_null())
+
+
 class NumberReader:
     """Reads the number columns of one file, which share a decimal mark.
 
@@ -40,7 +61,10 @@ class NumberReader:
     in the file, earlier or later, shows that the comma is decimal.
     """
 
-    def __init__(self, point_may_group: bool = False) -> None:
+    def __init__(
+        self, point_may_group: bool = False, na_values: frozenset[str] | None = None
+    ) -> None:
+        self._na_values = na_values
         self.decimal_mark: str | None = None
         self._point_may_group = point_may_group
         self._doubts: dict[str, tuple[Locate, int, str, str]] = {}
@@ -50,12 +74,23 @@ class NumberReader:
         if not self._point_may_group and any(map(_POINTED.fullmatch, cells)):
             self.decimal_mark = "."
 
-    def read(self, text: Any, name: str, locate: Locate) -> Any:
+    def read(self, text: Array, name: str, locate: Locate) -> Array:
+        """Floats, or lists of them if the cells are like `[0.8, 0.2]`."""
+        if self._na_values:
+            text = null_where_named(text, self._na_values)
         try:
             values, plain = text.cast(pa.float64()), text
         except pa.ArrowInvalid:
-            plain = _ungrouped(null_where(matches(text, f"^{NOT_AVAILABLE}?$"), text))
+            text = null_where(matches(text, f"^{NOT_AVAILABLE}?$"), text)
+            if any_true(matches(text, r"^[\[{]")):
+                return _lists(text, name, locate)
+            is_percent = pc.ends_with(text, "%")
+            plain = pc.replace_substring_regex(text, _PERCENT, "") if any_true(is_percent) else text
+            plain = _ungrouped(plain)
             pointed = pc.replace_substring(plain, ",", ".")
+            if any_true(is_percent):  # An exponent is exact, where a division would round.
+                scaled = pc.replace_substring_regex(pointed, "^.+$", r"\0e-2")
+                pointed = pc.if_else(is_percent, scaled, pointed)
             row = first_true(pc.invert(matches(pointed, _FLOAT)))
             if row is not None:
                 problem = f"{quoted(text[row].as_py())} is not a number"
@@ -65,7 +100,7 @@ class NumberReader:
         self._note_mark(".", plain, name, locate)
         return values
 
-    def _note_mark(self, mark: str, text: Any, name: str, locate: Locate) -> None:
+    def _note_mark(self, mark: str, text: Array, name: str, locate: Locate) -> None:
         if mark == self.decimal_mark:
             return
         marked = pc.match_substring(text, mark)

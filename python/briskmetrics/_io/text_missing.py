@@ -1,0 +1,91 @@
+"""Decide whether a word such as `NA` is a missing value, or a class like any other."""
+
+from dataclasses import replace
+
+from .arrow import Array, count_matches, first_true, matches, null_where, recode
+from .batch import Locate, Retype, Role, Roles, SourceBatch, cell_error, quoted
+from .options import NA_VALUES, ReadOptions
+
+NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|nan|null|none|\\n)"
+NUMBER_OR_TRUTH = (
+    r"[-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+| ?%)?|(?i:true|false|yes|no|[-+]?inf)|[TF]"
+)
+
+
+class MissingWords:
+    """Among numbers or truth values, such words are missing. Among other words they are classes.
+
+    It remembers what each column has held so far, and outlives a restart of the scan.
+    """
+
+    def __init__(self, roles: Roles, options: ReadOptions) -> None:
+        self._roles, self._options = roles, options
+        self._with_values: set[str] = set()
+        self._with_words: set[str] = set()
+        # For each column, the first cell that was made null.
+        self._nulled: dict[str, tuple[Locate, int, str]] = {}
+
+    @property
+    def may_change(self) -> bool:
+        """Whether a later word could still turn what were given as nulls into classes."""
+        return any(self._roles[name] is not Role.GROUP for name in self._nulled)
+
+    def _is_among_words(self, name: str) -> bool:
+        if self._roles[name] is Role.LABEL and name not in self._with_values:
+            return any(self._roles[other] is Role.LABEL for other in self._with_words)
+        return name in self._with_words
+
+    def convert(self, batch: SourceBatch, names: list[str]) -> SourceBatch:
+        """Make nulls in the named dictionary columns. Raises `Retype` if earlier ones were not."""
+        if self._options.na_values is not None:
+            return batch
+        suspects = [name for name in names if self._may_hold_them(name, batch.columns[name])]
+        if any(map(self._is_among_words, self._nulled)):
+            self._nulled.clear()
+            raise Retype
+        columns = {
+            name: self._settled(name, batch.columns[name], batch.locate) for name in suspects
+        }
+        return replace(batch, columns=batch.columns | columns) if columns else batch
+
+    def _drops(self, name: str) -> bool:
+        options = self._options
+        return options.drop_nulls and not options.is_survey and self._roles[name] is not Role.GROUP
+
+    def _may_hold_them(self, name: str, column: Array) -> bool:
+        values = column.dictionary
+        if name in self._with_words:
+            return self._drops(name) and count_matches(values, NOT_AVAILABLE) > 0
+        if plain := count_matches(values, NUMBER_OR_TRUTH):
+            self._with_values.add(name)
+        missing = count_matches(values, NOT_AVAILABLE) if plain < len(values) else 0
+        if plain + missing < len(values):
+            self._with_words.add(name)
+        return missing > 0
+
+    def _settled(self, name: str, column: Array, locate: Locate) -> Array:
+        found = matches(column.dictionary, f"^{NOT_AVAILABLE}$")
+        row = first_true(found.take(column.indices)) or 0
+        word = column[row].as_py()
+        if not self._is_among_words(name):
+            self._nulled.setdefault(name, (locate, row, word))
+            return recode(null_where(found, column.dictionary), column.indices)
+        if self._drops(name):
+            raise cell_error(
+                locate(row),
+                name,
+                f"{quoted(word)} may be a missing value or a name like the others; list it in "
+                f"{NA_VALUES} to drop its rows, or leave that list empty to keep them",
+            )
+        return column
+
+    def finish(self) -> None:
+        for name, (locate, row, word) in self._nulled.items():
+            if not self._options.drop_nulls and self._roles[name] is not Role.GROUP:
+                raise cell_error(
+                    locate(row),
+                    name,
+                    f"the value is missing ({quoted(word)} among numbers or truth values); "
+                    "drop_nulls=True (--drop-nulls) leaves such rows out, and an empty "
+                    f"{NA_VALUES} keeps it as a name",
+                )

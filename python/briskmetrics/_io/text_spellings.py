@@ -1,0 +1,76 @@
+"""Refuse text labels that differ in spelling alone, since they would silently never match."""
+
+import collections
+import decimal
+
+from .arrow import Array, first_true, matches, pa, pc
+from .batch import SourceError, quoted
+
+_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
+# Leading zeros mark a code, as do the many digits of a hash that happens to hold an `e`.
+_NUMERAL = r"[+-]?((0|[1-9][0-9]*)([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?"
+_VALUE = f"^({_NUMERAL}|(?i:{'|'.join(_TRUTH)}))$"
+_TRUTH_OR_BIT = r"^([a-zA-Z]+|[01]([.,]0*)?)$"
+_ADVICE = (
+    "spell them alike if they are one class, or else pass the labels as text in a table "
+    "or a Parquet file"
+)
+
+
+def _folded(labels: Array) -> Array:
+    lowered = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
+    spaced = pc.replace_substring_regex(lowered, r"[\s\x{200b}\x{feff}]+", " ")
+    return pc.replace_substring_regex(spaced, r"^ ?(.*[^. ])[. ]*$", r"\1")
+
+
+class Spellings:
+    """The distinct text labels of each column."""
+
+    def __init__(self, truth: str | None) -> None:
+        self._truth = truth
+        self._parts: dict[str, list[Array]] = collections.defaultdict(list)
+
+    def add(self, name: str, labels: Array) -> None:
+        parts = self._parts[name]
+        parts.append(labels)
+        if len(parts) > 64 or sum(map(len, parts)) > 4 * len(parts[0]) + 1000:
+            parts[:] = [pa.chunked_array(parts).unique()]
+
+    def check(self) -> None:
+        columns = {name: pa.chunked_array(parts).unique() for name, parts in self._parts.items()}
+        if not columns or self._truth not in columns:
+            return
+        true = columns[self._truth]
+        _check_values(pa.chunked_array(list(columns.values())).unique(), true)
+        for name, labels in columns.items():
+            # Where both spellings are true labels, as `a` and `A` are among letters, they differ.
+            novel = labels.filter(pc.invert(pc.is_in(labels, true)))
+            twins = true.take(pc.index_in(_folded(novel), _folded(true))) if len(novel) else novel
+            if (index := first_true(twins.is_valid())) is not None:
+                raise SourceError(
+                    f"column {name!r} has the label {quoted(novel[index].as_py())}, but the true "
+                    f"labels have only {quoted(twins[index].as_py())}; {_ADVICE}"
+                )
+
+
+def _check_values(labels: Array, true: Array) -> None:
+    """Without the words beside them, `1`, `1.0` and `TRUE` would have been one class."""
+    is_value = matches(labels, _VALUE)
+    values = labels.filter(is_value)
+    if pc.all(pc.ascii_is_decimal(values), min_count=0).as_py():
+        return
+    truths = set(values.filter(pc.is_in(values, true)).to_pylist())
+    seen: dict[decimal.Decimal, list[str]] = collections.defaultdict(list)
+    for label in values.to_pylist():
+        twins = seen[decimal.Decimal(_TRUTH.get(label.lower(), label.replace(",", ".")))]
+        for twin in twins:
+            # Among answers to questions, `yes` and `1` may well be two classes.
+            may_differ = (label.isalpha() or twin.isalpha()) and label.lower() != twin.lower()
+            if not (may_differ and {label, twin} <= truths):
+                odd = labels.filter(pc.invert(is_value))
+                odd = odd or labels.filter(pc.invert(matches(labels, _TRUTH_OR_BIT)))
+                raise SourceError(
+                    f"the labels {quoted(twin)} and {quoted(label)} would be two classes, because "
+                    f"{quoted(odd[0].as_py())} makes all labels text; {_ADVICE}"
+                )
+        twins.append(label)
