@@ -78,6 +78,7 @@ DIALECTS = {
     "write.table without quotes": R_TABLE.replace('"', ""),
     "write.table with decimal commas": R_TABLE.replace(".", ","),
     "write.table appended": R_TABLE.replace('"3"', '"id" "y" "score" "city"\n"3"'),
+    "padded with NUL": CLEAN.replace("Oslo", "Oslo\0"),
     "percentages": CLEAN.replace("0.5", "50%").replace("1.25", "125.0 %"),
     "a column twice": "".join(f"{row},{row.split(',')[2]}\n" for row in CLEAN.splitlines()),
     "repeated header in another style": with_row('"ID","Y", Score,"City"'),

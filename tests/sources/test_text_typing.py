@@ -199,6 +199,7 @@ def test_a_json_array_of_records(indent, write, read, any_block_size):
     ("content", "message"),
     [
         ('[{"s": 1},\n\n{"s": null}]', "a.json, record 2, column 's': .*missing"),
+        ('# run 1\n{"s": 1}', "a.json, line 1: expected one JSON object, found '# run 1'"),
         ('[{"s": 1}, 2]', "a.json, record 2: expected one JSON object, found '2'"),
         ('[{"s": 1}, {"s": 2}', "a.json, record 2: a bracket is never closed"),
         ('[{"s": 1},', "a.json, record 2: a bracket is never closed"),

@@ -28,11 +28,17 @@ class DataRules:
         self._names = [fold(name) for name in header.names]
         self._width = len(self._names)
         self.used_names = {self._names[position] for position in used}
+        # Every header has this piece of a name in it, and few rows of data do.
+        pieces = re.findall(rb"\w+", " ".join(header.names[position] for position in used).encode())
+        self._a_name = re.compile(max(pieces, key=len, default=b""), re.IGNORECASE).search
+
+    @functools.cached_property
+    def _rows(self) -> list[Row]:
+        return [row for row in self._header.below() if len(row.cells) == self._width]
 
     @functools.cached_property
     def _sample(self) -> list[list[str]]:
-        rows = [row for row in self._header.below if len(row.cells) == self._width]
-        rows = [row for row in rows if not row.text.startswith(b"#")] or rows
+        rows = [row for row in self._rows if not row.text.startswith(b"#")] or self._rows
         names = (row.names for row in rows)
         return [cells for cells in names if set(map(fold, cells)) != set(self._names)]
 
@@ -51,7 +57,7 @@ class DataRules:
     @functools.cached_property
     def _hashed(self) -> list[Row]:
         """The first rows that start with a value such as `#fff`, and not with a comment."""
-        rows = [row for row in self._header.below if len(row.cells) == self._width]
+        rows = self._rows
         hashed = [row for row in rows if row.cells[0].startswith(b"#") and 0 not in self._typed]
         return hashed if hashed == rows else [row for row in hashed if not self._is_prose(row)]
 
@@ -84,20 +90,17 @@ class DataRules:
 
     def is_data(self, row: Row) -> bool:
         """Raises an error for a row that is faulty, or that may or may not be data."""
-        if not b"".join(row.cells).strip() or self._is_header(row):
+        if not b"".join(row.cells).strip() or (self._a_name(row.text) and self._is_header(row)):
             return False
         if row.text.startswith(b"#") and self._is_comment(row):
             return False
-        if self._header.syntax.has_runaway_quote(row.text):
+        if b"\n" in row.text and self._header.syntax.has_runaway_quote(row.text):
             raise self._file.error(row.line, "a quote is not closed in its cell")
         if len(row.cells) != self._width:
             raise self._ragged(row)
         return True
 
     def _is_header(self, row: Row) -> bool:
-        lowered = row.text.decode().casefold()
-        if lowered.isascii() and not all(n in lowered or '"' in n for n in self.used_names):
-            return False
         if row.text == self._header.row.text and row.names != self._header.names:
             return True  # It starts with `#`, or has no cell for the row names.
         cells = row.names

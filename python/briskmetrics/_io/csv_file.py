@@ -1,6 +1,7 @@
 """Read CSV and TSV files as people save them."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -35,7 +36,7 @@ def read(file: TextFile, roles: Roles, options: ReadOptions) -> Iterator[SourceB
     numbers = NumberReader(header.syntax.separator == b";", options.na_values)
     numbers.preview(
         row.cells[position]
-        for row in header.below[:_ROWS_PREVIEWED]
+        for row in itertools.islice(header.below(), _ROWS_PREVIEWED)
         if len(row.cells) == len(header.names) and not row.text.startswith(b"#")
         for position in of_numbers
     )

@@ -29,13 +29,23 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
-    """`above` and `below` are the rows around it that were searched, without the blank ones."""
-
     syntax: Syntax
     names: list[str]
     row: Row
     above: list[Row]
-    below: list[Row]
+    head: bytes
+
+    def below(self) -> Iterator[Row]:
+        return (row for row in _first_rows(self.head, self.syntax) if row.line > self.row.line)
+
+
+def _first_rows(head: bytes, syntax: Syntax) -> Iterator[Row]:
+    """Those that are searched for the header, without the blank ones."""
+    first_line = 2 if _SEPARATOR_LINE.match(head) else 1
+    for line, text, _ in itertools.islice(syntax.rows(head), MAX_ROWS_SEARCHED):
+        cells = syntax.cells(text)
+        if line >= first_line and (text[:1].isalnum() or b"".join(cells).strip()):
+            yield Row(line, text, cells)
 
 
 def fold(name: str) -> str:
@@ -52,17 +62,17 @@ def find_header(file: TextFile, wanted: Iterable[str]) -> Header:
     for separator in [declared[1].decode()] if declared else present:
         syntax = Syntax(separator)
         head = b"".join(syntax.with_doubled_quotes(file.head))
-        rows = [
-            Row(line, text, cells)
-            for line, text, _ in itertools.islice(syntax.rows(head), MAX_ROWS_SEARCHED)
-            if line > bool(declared) and (cells := syntax.cells(text))
-            if text[:1].isalnum() or b"".join(cells).strip()
-        ]
+        unread = _first_rows(head, syntax)
+        rows = list(itertools.islice(unread, 2))
+        # Nearly always the first row is the header, and the others need no look.
+        if len(rows) == 2 and len(rows[0].cells) == len(rows[1].cells) and separator != " ":
+            names = rows[0].names
+            if len(folded) > 1 and folded <= set(map(fold, names)) and rows[0].text[:1] != b"#":
+                return Header(syntax, names, rows[0], [], head)
+        rows += unread
         for rank, index, names in _candidates(rows, syntax, folded):
             if best is None or rank > best[0]:
-                best = rank, Header(syntax, names, rows[index], rows[:index], rows[index + 1 :])
-            if rank[0] and index == 0 and separator != " ":
-                return best[1]
+                best = rank, Header(syntax, names, rows[index], rows[:index], head)
     if best is None:
         raise SourceError(f"{file.name} is empty")
     return best[1]

@@ -29,8 +29,8 @@ class BlockParser:
             columns = self._parse_clean(block.data, types, decimal_mark)
             if columns is not None and self._are_all_data(block, columns):
                 return columns
-        tidy = self._syntax.tidy
-        rows = [tidy(row.text, row.cells) for row in self._data_rows(block)]
+        join = self._syntax.join  # Arrow would take a quote after a space for text.
+        rows = [join(cells) if b' "' in text else text for _, text, cells in self._data_rows(block)]
         return self._parse_clean(b"\n".join([*rows, b""]), types, decimal_mark)
 
     def row_lines(self, block: Block) -> Iterator[int]:

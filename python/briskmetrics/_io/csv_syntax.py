@@ -44,10 +44,7 @@ class Syntax:
         parts = self._cell.findall(row + self.separator) if b"\n" in row else []
         return any(b"\n" in inside and after.strip() for inside, after in parts)
 
-    def tidy(self, row: bytes, cells: list[bytes]) -> bytes:
-        """The row without spaces before its quotes, which Arrow would take for text."""
-        if b' "' not in row:
-            return row
+    def join(self, cells: list[bytes]) -> bytes:
         return self.separator.join(b'"%s"' % cell.replace(b'"', b'""') for cell in cells)
 
     def split(self, data: bytes) -> tuple[bytes, bytes]:

@@ -31,7 +31,8 @@ _MAGIC = {
     b"\xd0\xcf\x11\xe0\xa1\xb1": "workbook",
 }
 _BINARY_SUFFIXES = (".parquet", ".pq", ".arrow", ".arrows", ".feather", ".ipc")
-_JSON_START = re.compile(rb'\s*((\[\s*)?\{\s*("|\}|$)|\[\s*\]\s*$)')
+# A comment or a Markdown fence above the records is refused by the JSON reader, which names it.
+_JSON_START = re.compile(rb'\s*+(?:(?:#|//|```).*\s++)*+((\[\s*)?\{\s*("|\}|$)|\[\s*\]\s*$)')
 _WORTH_A_THREAD = 1 << 20
 _READ_ERRORS = (pa.ArrowException, OSError, EOFError, ValueError)
 

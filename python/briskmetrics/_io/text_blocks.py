@@ -107,14 +107,17 @@ class TextFile:
             decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
             while raw:
                 following = _read(stream, size)
-                data = rest + (decoder.decode(raw, not following).encode() if decoder else raw)
-                end = _piece_end(data) if following else len(data)
-                data, rest, raw = data[:end], data[end:], following
+                raw = decoder.decode(raw, not following).encode() if decoder else raw
+                end = _piece_end(raw) if following else len(raw)
+                if end or not following or len(rest) > MAX_RECORD_BYTES:
+                    data, rest = rest + memoryview(raw)[:end], raw[end:]
+                else:
+                    data, rest = b"", rest + raw
+                raw = following
                 if b"\r" in data:
                     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                if (
-                    codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data
-                ):  # Joined files have many.
+                # Joined files have a mark at the start of each.
+                if codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data:
                     data = _MARKS_AT_LINE_START.sub(b"", data)
                 yield data if decoder else self._transcoder.to_utf8(data), progress(), not following
 
@@ -156,4 +159,4 @@ def _piece_end(data: bytes) -> int:
     for mark, stop in (b"\n", None), (b"\r", -1), (b",", None):
         if end := data.rfind(mark, 0, stop) + 1:
             return end
-    return 0 if len(data) <= MAX_RECORD_BYTES else len(data)
+    return 0

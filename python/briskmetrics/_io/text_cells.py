@@ -20,6 +20,7 @@ from .batch import Locate, Role, cell_error, quoted
 from .text_numbers import NumberReader
 
 DICTIONARY_ROLES = (Role.LABEL, Role.KEY, Role.GROUP)
+_PADDING = " \t\n\v\f\r\0"  # Exports of fixed width pad with NUL.
 _TIDY = re.compile(r"[!-~]([ -~]*[!-~])?")
 
 
@@ -30,8 +31,10 @@ def parsing_threads() -> int:
 
 def _text(cells: Array) -> Array:
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        return pc.ascii_trim_whitespace(cells)
-    composed = [cell and unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()]
+        return pc.ascii_trim(cells, _PADDING)
+    composed = [
+        cell and unicodedata.normalize("NFC", cell.strip(_PADDING)) for cell in cells.to_pylist()
+    ]
     return pc.utf8_trim_whitespace(from_strings(composed))
 
 

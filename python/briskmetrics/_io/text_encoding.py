@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from .arrow import is_utf8
 
 _WESTERN = "cp1252"
@@ -35,7 +37,8 @@ class Transcoder:
                 piece.decode()  # Raises, since earlier rows were handed over as UTF-8.
         if self._encoding != _WESTERN:
             return piece.decode(self._encoding).encode()
-        if piece.decode(errors="ignore").isascii():
+        octets = np.frombuffer(piece, np.uint8)
+        if not np.any((octets[:-1] >= 0xC2) & (octets[1:] & 0xC0 == 0x80)):  # No part is UTF-8.
             return _from_western(piece)
         # A stray byte in UTF-8, or a file joined from two, must not change how the rest reads.
         runs = re.compile(rb"[\x80-\xff]+")

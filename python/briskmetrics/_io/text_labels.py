@@ -9,6 +9,7 @@ import numpy as np
 from .arrow import (
     Array,
     any_true,
+    count_matches,
     few_values,
     first_true,
     from_numpy,
@@ -60,6 +61,9 @@ def _floats(values: Array) -> Array:
 
 
 def _classify(values: Array) -> _Seen:
+    first = values[:20]
+    if count_matches(first, "|".join(pattern for _, pattern in _PATTERNS)) < len(first):
+        return _Seen.TEXT  # Words show at once, without loading `pyarrow.compute`.
     seen = _Seen(0)
     for flag, pattern in _PATTERNS:
         found = matches(values, f"^({pattern})$")
@@ -139,6 +143,8 @@ class LabelTyping:
 
     def _note_commas(self, column: Array, name: str, locate: Locate) -> None:
         values = column.dictionary
+        if _Seen.TEXT in self._seen:
+            return
         doubtful = matches(values, grouped_or_decimal(","))
         self._comma_is_decimal |= any_true(pc.and_not(pc.match_substring(values, ","), doubtful))
         if self._doubt is None and any_true(doubtful):

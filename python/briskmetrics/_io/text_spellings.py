@@ -2,8 +2,9 @@
 
 import collections
 import decimal
+import re
 
-from .arrow import Array, first_true, matches, pa, pc
+from .arrow import Array, few_values, first_true, matches, pa, pc
 from .batch import SourceError, quoted
 
 _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
@@ -36,10 +37,17 @@ class Spellings:
         if len(parts) > 64 or sum(map(len, parts)) > 4 * len(parts[0]) + 1000:
             parts[:] = [pa.chunked_array(parts).unique()]
 
+    def _are_plainly_alike(self, truth: str) -> bool:
+        """The usual case, which needs no `pyarrow.compute`: a few words, all true labels."""
+        few = {name: few_values(pa.concat_arrays(parts)) for name, parts in self._parts.items()}
+        true = set(few[truth] or ())
+        are_true = all(labels is not None and true.issuperset(labels) for labels in few.values())
+        return are_true and not any(re.match(_VALUE, label) for label in true)
+
     def check(self) -> None:
-        columns = {name: pa.chunked_array(parts).unique() for name, parts in self._parts.items()}
-        if not columns or self._truth not in columns:
+        if self._truth not in self._parts or self._are_plainly_alike(self._truth):
             return
+        columns = {name: pa.chunked_array(parts).unique() for name, parts in self._parts.items()}
         true = columns[self._truth]
         _check_values(pa.chunked_array(list(columns.values())).unique(), true)
         for name, labels in columns.items():
