@@ -58,6 +58,7 @@ def test_rows_are_counted(content, roles, rows, write, batches):
         ("cat,dog\ny,p\ncat,cat\n", LABELLED, "1: the row could be data"),
         ("tag,y,s\n#a,1,0.9\n#b,c,0,0.95\nx,0,0.1\n", SCORED, "3: expected 3 cells, found 4"),
         ("tag,y,s\n#a,1,0.9\n#b\nx,0,0.1\n", SCORED, "3: expected 3 cells, found 1"),
+        ("tag,y,s\nx,1,0.9\n# b,c,0,0.95\n", SCORED, "3: expected 3 cells, found 4"),
         ("tag,y,s\nx,1,0.9\n#b,0\n", SCORED, "3: expected 3 cells, found 2"),
         ("y,p\ncat,cat\n# checked twice, 2024\ndog,dog\n", LABELLED, "3: .* may be a comment"),
         ("y,p\ncat,cat\n#checked, 2024\ndog,dog\n", LABELLED, "3: .* may be a comment"),

@@ -121,6 +121,8 @@ def test_useless_options_are_refused(form, options, error, message, tmp_path, re
         ("yes,yes Yes,yes maybe,no", "'yes' and 'Yes' would be two classes, because 'maybe'"),
         ("Cat,cat Dog,dog", "'p' has the label 'cat', but the true labels have only 'Cat'"),
         ("cat,cat cat,cat dog,cat dog,Dog.", "'Dog.', but the true labels have only 'dog'"),
+        ("01,1 02,2 03,3", "'1', but the true labels have only '01'"),
+        ("T,1 F,0", "'1', but the true labels have only 'T'"),
         ("Été,été x,x", "'été', but the true labels have only 'Été'"),
     ],
 )
@@ -132,6 +134,7 @@ def test_two_spellings_of_one_label_are_refused(rows, message, accuracy):
 def test_labels_that_truly_differ_stay_apart(accuracy):
     assert accuracy("a,a A,a b,c .,..") == 0.25
     assert accuracy("1,1 0,0 1,1 0,unsure") == 0.75
+    assert accuracy("t,y a,a b,b c,c") == 0.75
     assert accuracy("007,7 7,7") == 0.5
 
 

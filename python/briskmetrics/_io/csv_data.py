@@ -128,7 +128,15 @@ class DataRules:
         if is_marked and others and not any(others):  # As a spreadsheet pads a comment.
             return True
         if len(cells) != self._width:
-            return is_marked and not others if self._hashed else is_marked or not others
+            if not others:
+                return is_marked or not self._hashed
+            # A first cell with a separator in it makes a row too long, but leaves its end intact.
+            ends_like_data = (
+                len(cells) > self._width
+                and self._typed
+                and self._fits(["#", *cells[1 - self._width :]])
+            )
+            return is_marked and not self._hashed and not ends_like_data
         if self._hashed and (not is_marked or any(map(self._is_marked, self._hashed))):
             return False
         if is_marked and not self._fits(cells):

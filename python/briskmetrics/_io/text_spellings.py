@@ -18,10 +18,20 @@ _ADVICE = (
 )
 
 
-def _folded(labels: Array) -> Array:
-    lowered = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
-    spaced = pc.replace_substring_regex(lowered, r"[\s\x{200b}\x{feff}]+", " ")
-    return pc.replace_substring_regex(spaced, r"^ ?(.*[^. ])[. ]*$", r"\1")
+# What lookalikes have in common, once they are in lower case.
+_FOLDS = [
+    (r"[\s\x{200b}\x{feff}]+", " "),
+    (r"^ ?(.*[^. ])[. ]*$", r"\1"),
+    (r"^0+([0-9]+)$", r"\1"),
+]
+_FOLDS_OF_TWO_CLASSES = [*_FOLDS, ("^(t|true|y|yes)$", "1"), ("^(f|false|n|no)$", "0")]
+
+
+def _folded(labels: Array, classes: int) -> Array:
+    labels = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
+    for pattern, replacement in _FOLDS if classes > 2 else _FOLDS_OF_TWO_CLASSES:
+        labels = pc.replace_substring_regex(labels, pattern, replacement)
+    return labels
 
 
 class Spellings:
@@ -53,7 +63,9 @@ class Spellings:
         for name, labels in columns.items():
             # Where both spellings are true labels, as `a` and `A` are among letters, they differ.
             novel = labels.filter(pc.invert(pc.is_in(labels, true)))
-            twins = true.take(pc.index_in(_folded(novel), _folded(true))) if len(novel) else novel
+            if not len(novel):
+                continue
+            twins = true.take(pc.index_in(_folded(novel, len(true)), _folded(true, len(true))))
             if (index := first_true(twins.is_valid())) is not None:
                 raise SourceError(
                     f"column {name!r} has the label {quoted(novel[index].as_py())}, but the true "
