@@ -35,8 +35,8 @@ REFUSED = [
     (["accuracy"], LABELS, {"y_pred": {"other": [0, 1, 1]}}, "inputs differ"),
     (["accuracy"], LABELS, {"by": [1, 2, 3]}, "inputs differ"),
     (["accuracy"], BY, {"by": [1, 2, 3]}, "Mix of label"),
-    (["accuracy"], BY, {"by": ["a", None, "b"]}, "missing.*row 1"),
-    (["accuracy"], LABELS | {"by": [1, 2, 3]}, {"by": [1, 2, NAN]}, "NaN at row 2"),
+    (["accuracy"], BY, {"by": ["a", 1, "b"]}, "string and number.*row 1"),
+    (["accuracy"], LABELS | {"by": [1, 2, 3]}, {"by": [1, NAN, b"x"]}, "bytes after.*row 2"),
     *[
         ([name], USERS, change, message)
         for name in ("auc", "ap", "gauc", "log_loss", "brier", "ece", M("f1", threshold=0.5))

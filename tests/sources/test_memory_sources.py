@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import briskmetrics as bm
 from briskmetrics._io.scan import Role, column_names
 
 pytestmark = pytest.mark.filterwarnings("ignore:Arrow output on a DB-API result")
@@ -82,9 +83,16 @@ def test_text_becomes_items(make, read):
     assert found == {"i": [["a", "b"], [], ["007", "07"], []]}
 
 
-def test_decimals_become_the_nearest_floats(make, read):
-    data = {"s": [decimal.Decimal("0.35"), decimal.Decimal("0.70")]}
-    assert repr(read(make(data), {"s": Role.NUMBER})) == "{'s': [0.35, 0.7]}"
+def test_nulls_stay_in_a_by_column(make, batches):
+    [batch] = batches(make({"g": ["a", None]}), {"g": Role.GROUP}, drop_nulls=True)
+    assert (batch.rows, batch.dropped) == (2, 0)
+
+
+@pytest.mark.parametrize("padding", ["", "0" * 18])
+def test_decimals_become_the_nearest_floats(make, padding):
+    texts = [f"0.{cents:02}{padding}" for cents in range(100)]
+    data = {"y": list(map(float, texts)), "p": list(map(decimal.Decimal, texts))}
+    assert bm.evaluate(make(data), "max_error", y_true="y", y_pred="p")["max_error"] == 0
 
 
 @pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame, pa.table])

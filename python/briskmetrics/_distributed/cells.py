@@ -1,20 +1,24 @@
 """Groups of rows by their keys' values, which unlike codes mean the same in every partition."""
 
-import datetime
+import sys
 import zlib
-from collections.abc import Iterator, Sequence
-from numbers import Real
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from .._engine.state import State
 from .._inputs.keys import Keys, grouped, united
+from .._inputs.keys import end_to_end as end_to_end
+from .._inputs.scalars import kind_of
+from .._inputs.times import Temporal, nanoseconds
 from .._types import Array
 from .job import Ordering
 
 
-def cells_of(ordering: Ordering, state: State, rows: Any = slice(None)) -> tuple[Array, Keys]:
+def cells_of(
+    ordering: Ordering, state: State, rows: Array | slice = slice(None)
+) -> tuple[Array, Keys]:
     """The cell of some held rows, and each cell's keys. The ordering must have keys."""
     assert state.held is not None
     columns, by = state.held.columns, state.keys or ()
@@ -26,16 +30,8 @@ def cells_of(ordering: Ordering, state: State, rows: Any = slice(None)) -> tuple
     return cells, (*picked(by, slots), groups)
 
 
-def picked(keys: Keys, places: Any) -> Keys:
+def picked(keys: Keys, places: Array) -> Keys:
     return tuple(key[places] for key in keys)
-
-
-def end_to_end(tables: Sequence[Keys]) -> Keys:
-    """Columns whose types differ are joined as objects, which rounds nothing."""
-    return tuple(
-        np.concatenate(parts, dtype=object if len({p.dtype.kind for p in parts}) > 1 else None)
-        for parts in zip(*tables, strict=True)
-    )
 
 
 def _names(keys: Keys) -> list[str]:
@@ -56,22 +52,33 @@ def places_in(known: Keys, keys: Keys) -> Array:
     return np.asarray(united(_names(keys), known, keys)[1].places)
 
 
-def _as_float(value: Any) -> float:
-    if isinstance(value, str):
-        return zlib.crc32(value.encode(errors="surrogatepass"))
-    if isinstance(value, Real):
-        return float(value)
-    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
-        return value.timestamp()
-    return zlib.crc32(value if isinstance(value, bytes) else str(value).encode())
+def _stable_hash(key: Any) -> int:
+    """Python's hash of a number is the same in every process and type. That of text is not."""
+    if isinstance(key, str):
+        return zlib.crc32(key.encode(errors="surrogatepass"))
+    if isinstance(key, Temporal):
+        return hash(nanoseconds(key))
+    if (kind := kind_of(key)) == "interval":
+        return _stable_hash(key.left)
+    if kind == "number":
+        return hash(key)
+    return zlib.crc32(key if isinstance(key, bytes) else str(key).encode())
+
+
+def _hashes(key: Array) -> Array:
+    if key.dtype.kind not in "iu":
+        return np.fromiter(map(_stable_hash, key.tolist()), np.int64, len(key))
+    # What `hash` gives for each of these integers.
+    wide = key.astype(f"{key.dtype.kind}8")
+    hashes = np.fmod(wide, wide.dtype.type(sys.hash_info.modulus)).astype(np.int64)
+    return np.where(hashes == -1, -2, hashes)
 
 
 def buckets_of(keys: Keys, count: int) -> Array:
-    """Equal keys get one bucket, in any process and any dtype. `hash` promises neither."""
+    """Equal keys get one bucket, in any process and any dtype."""
     mixed = np.zeros(len(keys[0]), np.uint64)
     for key in keys:
-        values = np.fromiter(map(_as_float, key), np.float64) if key.dtype == object else key
-        mixed ^= (values.astype(np.float64) + 0.0).view(np.uint64)
+        mixed ^= _hashes(key).view(np.uint64)
         for _ in range(2):
             mixed ^= mixed >> np.uint64(32)
             mixed *= np.uint64(0x9E3779B97F4A7C15)

@@ -2,37 +2,93 @@
 
 Bytes: the magic line; the version (u32) and the length of the tree (u64), little-endian; the tree
 as JSON; each array in C order, little-endian, padded to 8 bytes; the CRC-32 of all that (u32).
+An array, or a label that JSON has no type for, is an object with one key, which starts with "$".
 """
 
 import contextlib
-import datetime
 import errno
 import json
 import math
+import operator
 import os
 import struct
 import zlib
 from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import numpy as np
 
 from .._inputs.forms import NUMERIC_DTYPES, Chunked, chunks_of
+from .._inputs.scalars import as_label, kind_of
+from .._inputs.times import (
+    Temporal,
+    from_nanoseconds,
+    has_zone,
+    nanoseconds,
+    standard_class,
+    zone_name,
+    zone_named,
+)
+from .._types import Label
 
 MAGIC = b"briskmetrics state\n\0"
 VERSION = 1
 _HEAD = struct.Struct("<IQ")
 _DTYPES = {dtype.newbyteorder("<").str: dtype for dtype in NUMERIC_DTYPES}
-_FROM_TEXT: dict[str, Any] = {
-    "bytes": bytes.fromhex,
-    "date": datetime.date.fromisoformat,
-    "datetime": datetime.datetime.fromisoformat,
-}
 
 
 def require(condition: Any, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
+
+
+def _tagged(label: Any) -> dict[str, object]:
+    kind = kind_of(label)
+    if isinstance(label, Temporal) and kind != "time with a time zone":
+        unit = standard_class(label).__name__
+        return {"$nanoseconds": [unit, nanoseconds(label), zone_name(label)]}
+    if isinstance(label, date | time):
+        return {"$time" if has_zone(label) else "$date": label.isoformat()}
+    if kind == "bytes":
+        return {"$bytes": label.hex()}
+    if kind == "period":
+        return {"$period": [label.ordinal, label.freqstr]}
+    if kind == "interval":
+        return {"$interval": [label.left, label.right, label.closed]}
+    if type(label).__name__ in ("Decimal", "UUID"):
+        return {f"${type(label).__name__.lower()}": str(label)}
+    raise TypeError(f"Cannot save a label or group of type {type(label).__name__}.")
+
+
+def _untagged(tag: str, data: Any) -> Label:
+    """Modules are imported only for the labels that need them."""
+    if tag == "$nanoseconds":
+        unit, count, zone = data
+        standard = {"datetime": datetime, "time": time, "timedelta": timedelta}[unit]
+        return from_nanoseconds(standard, operator.index(count), zone_named(zone))
+    if tag in ("$period", "$interval"):
+        import pandas
+
+        if tag == "$period":
+            return pandas.Period(ordinal=data[0], freq=data[1])
+        ends = (datetime, timedelta), (pandas.Timestamp, pandas.Timedelta)
+        for standard, theirs in zip(*ends, strict=True):
+            data = [theirs(end) if isinstance(end, standard) else end for end in data]
+        return pandas.Interval(*data)
+    require(isinstance(data, str), "a label is malformed")
+    if tag == "$decimal":
+        import decimal
+
+        return decimal.Decimal(data)
+    if tag == "$uuid":
+        import uuid
+
+        return uuid.UUID(data)
+    if tag == "$bytes":
+        return bytes.fromhex(data)
+    classes: dict[str, type[date | time]] = {"$date": date, "$time": time, "$datetime": datetime}
+    return classes[tag].fromisoformat(data)
 
 
 def pack(tree: Any) -> list[Any]:
@@ -43,15 +99,9 @@ def pack(tree: Any) -> list[Any]:
     def as_json(value: Any) -> Any:
         nonlocal size
         if isinstance(value, np.generic):
-            return value.item()
-        if isinstance(value, bytes):
-            return {"$bytes": value.hex()}
-        if isinstance(value, datetime.date):
-            return {
-                "$datetime" if isinstance(value, datetime.datetime) else "$date": value.isoformat()
-            }
+            return as_label(value)
         if not isinstance(value, np.ndarray | Chunked):
-            raise TypeError(f"Cannot save a label or group of type {type(value).__name__}.")
+            return _tagged(value)
         dtype, start = value.dtype.newbyteorder("<"), size
         payload.extend(
             np.ascontiguousarray(chunk, dtype).reshape(-1).view(np.uint8)
@@ -87,7 +137,7 @@ def unpack(data: bytes) -> Any:
         nonlocal used
         kind = next(iter(entry), "")
         if kind != "$array":
-            return _FROM_TEXT[kind[1:]](entry[kind]) if kind.startswith("$") else entry
+            return _untagged(kind, entry[kind]) if kind.startswith("$") else entry
         code, shape, offset = entry[kind]
         require(
             all(type(n) is int and n >= 0 for n in shape) and offset >= used,
@@ -116,6 +166,7 @@ def refusing_damage(origin: str) -> Iterator[None]:
         AttributeError,
         ArithmeticError,
         RuntimeError,
+        OSError,
         struct.error,
     ) as error:
         reason = error if isinstance(error, ValueError) else "its contents are malformed"

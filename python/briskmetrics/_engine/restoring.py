@@ -1,13 +1,12 @@
 """A state from a saved tree, of which nothing is trusted."""
 
-import datetime
 from typing import Any
 
 import numpy as np
 
 from .._inputs.forms import Coded, Ragged
-from .._inputs.keys import checked_groups, column_of, grouped
-from .._inputs.labels import in_order
+from .._inputs.keys import checked_groups, restored_keys
+from .._inputs.labels import in_order, is_label
 from .._inputs.positive import GREATER
 from .._metrics.registry import from_data
 from .._statistics.class_scores import ClassSums, read_class_scores
@@ -25,12 +24,7 @@ from .state import State
 
 
 def _plain(values: Any) -> list[Any]:
-    allowed = str | int | float | bytes | datetime.date
-    require(
-        type(values) is list and all(isinstance(value, allowed) for value in values),
-        "a label is malformed",
-    )
-    require(all(value == value for value in values), "a label is NaN")
+    require(type(values) is list and all(map(is_label, values)), "a label is malformed")
     in_order(values)
     return values
 
@@ -90,16 +84,8 @@ class Decoded:
         tree, keys = self._tree, None
         rows = tree["rows"]
         if plan.layout.by:
-            columns = [
-                column_of(np.fromiter(_plain(key), object)) if type(key) is list else key
-                for key in tree["keys"]
-            ]
-            require(all(column.shape == rows.shape for column in columns), "groups are miscounted")
-            slots, keys = grouped(dict(zip(plan.layout.by, columns, strict=True)))
-            require(
-                rows.shape == slots.shape == keys[0].shape and rows.dtype == np.int64,
-                "the groups are malformed",
-            )
+            keys = restored_keys(plan.layout.by, tree["keys"])
+            require(rows.shape == keys[0].shape and rows.dtype == np.int64, "groups are miscounted")
         require(
             (keys or type(rows) is int) and np.min(rows) > 0 and np.sum(rows, dtype=float) < 2**53,
             "a row count is impossible",

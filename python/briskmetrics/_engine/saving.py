@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.forms import Coded, Ragged
+from .._inputs.keys import saved_keys
 from .._metrics.registry import Metric
 from .._statistics.class_scores import ClassSums
 from .._statistics.counts import LabelCounts, RowPatterns
@@ -28,7 +29,7 @@ def encode(
     }
     if snapshot is not None:
         plan, state = snapshot
-        keys = state.keys and [key.tolist() if key.dtype == object else key for key in state.keys]
+        keys = state.keys and saved_keys(state.keys)
         tree |= {
             "sources": plan.layout.sources,
             "by": plan.layout.by,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._errors import InputError
-from .._inputs.keys import Keys, united
+from .._inputs.keys import Keys, same_kinds, united
 from .._inputs.placement import aligned
 from .._inputs.positive import GREATER
 from .._inputs.store import Store
@@ -57,11 +57,7 @@ class State(NamedTuple):
         """Whether `other` has only classes, shapes and types that this state has too."""
         if other.weighted > self.weighted or not all(map(covers, self.parts, other.parts)):
             return False
-        if (
-            self.keys
-            and other.keys
-            and [type(key[0]) for key in self.keys] != [type(key[0]) for key in other.keys]
-        ):
+        if self.keys and other.keys and not same_kinds(self.keys, other.keys):
             return False
         return self.held is None or other.held is None or self.held.is_like(other.held)
 

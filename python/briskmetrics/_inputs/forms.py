@@ -1,13 +1,18 @@
 """The forms that data takes besides a plain NumPy array. Each can stand in for one."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+import contextlib
+import itertools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from .. import _core
 from .._errors import InputError
-from .._types import Array
+from .._types import Array, Label
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 NUMERIC_DTYPES = frozenset(np.dtype(code) for code in "?bBhHiIlLqQefd")
 
@@ -29,13 +34,16 @@ class Chunked:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> Array:
         return np.concatenate(self.chunks, dtype=dtype)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, tuple) and isinstance(index[0], slice) and index[0] == slice(None):
             return Chunked([chunk[index] for chunk in self.chunks])
         return np.asarray(self)[index]
+
+    def tolist(self) -> list[Any]:
+        return [value for chunk in self.chunks for value in chunk.tolist()]
 
 
 Numbers: TypeAlias = Array | Chunked
@@ -57,8 +65,13 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self.names, dtype)[np.asarray(self.codes)]
+    def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> Array:
+        is_text = all(isinstance(name, str) for name in self.names[:1])
+        names = np.array(self.names) if is_text else exact_array(self.names)
+        return np.asarray(names, dtype)[np.asarray(self.codes)]
+
+    def tolist(self) -> list[Label]:
+        return [self.names[code] for code in self.codes.tolist()]
 
     def __getitem__(self, rows: Any) -> "Coded":
         return Coded(self.codes[rows], self.names)
@@ -91,20 +104,63 @@ class Ragged:
         return len(self.bounds) - 1
 
     def __getitem__(self, rows: Array) -> "Ragged":
-        starts, lengths = self.bounds[rows], np.diff(self.bounds)[rows]
+        starts, lengths = self.bounds[:-1][rows], np.diff(self.bounds)[rows]
         bounds = bounds_of(lengths)
         places = np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths)
         return Ragged(self.items[places], bounds, self.width)
+
+    def tolist(self) -> list[list[Label]]:
+        items, bounds = self.items.tolist(), self.bounds.tolist()
+        return [items[start:stop] for start, stop in itertools.pairwise(bounds)]
 
     def row_of(self, item: int) -> int:
         return int(np.searchsorted(self.bounds, item, side="right")) - 1
 
 
+class Decimals:
+    """A column of decimals, before it is known whether they are scores or keys.
+
+    `floats(as_text)` is its library's cast, directly or by way of text. `exact()` gives `Decimal`s.
+    """
+
+    def __init__(
+        self, rows: int, scale: int, floats: Callable[[bool], Numbers], exact: Callable[[], Coded]
+    ) -> None:
+        self._rows, self._scale, self._floats, self.exact = rows, scale, floats, exact
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> Array:
+        """The nearest floats. A direct cast can miss them, and move a score across a threshold."""
+        if 0 <= self._scale <= 22:  # Then the power of ten is a float.
+            power = float(10**self._scale)
+            digits = np.rint(np.asarray(self._floats(False)) * power)
+            # So few digits survive the cast's error, and one division rounds correctly.
+            if np.abs(digits).max() < 2**48:
+                return np.asarray(digits / power, dtype)
+        return np.asarray(self._floats(True), dtype)
+
+
 # Data as it is loaded, whichever library it came from.
 Column: TypeAlias = Array | Chunked | Coded | Ragged
+# Data out of its library's container, and not yet checked.
+Unwrapped: TypeAlias = Column | Decimals | list[Any]
 
 
-def bounds_of(lengths: Any) -> Array:
+def exact_array(values: list[Any]) -> Array:
+    """An array of numbers if one holds all the values as they are, and else one of objects."""
+    if set(map(type, values)) <= {bool, int, float}:
+        for dtype in (None, np.int64, np.uint64):
+            with contextlib.suppress(OverflowError, ValueError):
+                if dtype is not np.uint64 or min(values) >= 0:
+                    array = np.array(values, dtype)
+                    if array.tolist() == values:
+                        return array
+    return np.fromiter(values, object, len(values))
+
+
+def bounds_of(lengths: Array | Sequence[int]) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -124,15 +180,25 @@ def value_at(values: Numbers, row: int, column: int = 0) -> Any:
     raise IndexError(row)
 
 
-def refuse_missing(missing: Any, name: str, what: str = "a missing value (null or NaN)") -> None:
+def rows_with(items: Array | None, bounds: Array, rows: Array | None = None) -> Array | None:
+    """The mask `rows`, with those added that hold an item of the mask `items`."""
+    if items is None:
+        return rows
+    found = np.zeros(len(bounds) - 1, bool) if rows is None else rows.copy()
+    found[np.searchsorted(bounds, np.flatnonzero(items), side="right") - 1] = True
+    return found
+
+
+def refuse_missing(
+    missing: Array | None, name: str, what: str = "a missing value (null or NaN)"
+) -> None:
     """Raises at the first true entry of a mask, if it has one."""
-    missing = np.atleast_1d(missing)
-    if missing.any():
+    if missing is not None and (missing := np.atleast_1d(missing)).any():
         place = np.unravel_index(missing.argmax(), missing.shape)
         raise InputError(f"Input {name} contains {what}", name, *map(int, place[:2]))
 
 
-def ragged_from(load_items: Any, bounds: Array) -> Ragged:
+def ragged_from(load_items: Callable[[], object], bounds: Array) -> Ragged:
     """A `Ragged` of `load_items()`, whose errors name the list rather than the item."""
     lists = Ragged(None, bounds)
     try:

@@ -8,16 +8,28 @@ import numpy as np
 from .. import _core
 from .._errors import InputError
 from .._options import bad_option
-from .forms import NUMERIC_DTYPES, Chunked, Coded, Numbers, Ragged, bounds_of, ragged_from
+from .forms import (
+    NUMERIC_DTYPES,
+    Chunked,
+    Coded,
+    Numbers,
+    Ragged,
+    bounds_of,
+    chunks_of,
+    ragged_from,
+)
 from .labels import factorize, first_fraction
-from .loading import is_missing, load, unwrap
+from .loading import load, unwrap
 from .numbers import check_values
+from .scalars import is_missing, kind_of
 
 
-def item_lists(data: Any, name: str, *, ordered: bool) -> Numbers | Ragged:
+def item_lists(given: object, name: str, *, ordered: bool) -> Numbers | Ragged:
     """A matrix of integers, or lists of integers or of `Coded` items."""
-    data = unwrap(data, name)
+    data = unwrap(given, name)
     if type(data) in (np.ndarray, Chunked) and data.ndim == 2:
+        if _are_flags(data) and data.shape[1] > 1 + ordered and len(data) * data.shape[1] > 2:
+            raise _indicator_error(name, ordered)
         if data.dtype.kind == "i" and data.dtype in NUMERIC_DTYPES and data.shape[1]:
             return data
         data = Ragged(np.asarray(data).reshape(-1), np.arange(len(data) + 1) * data.shape[1])
@@ -27,7 +39,31 @@ def item_lists(data: Any, name: str, *, ordered: bool) -> Numbers | Ragged:
         data = _from_rows(data if type(data) is list else np.asarray(data).tolist(), name, ordered)
     elif data.width is not None and ordered:
         raise TypeError(f"{name} must be in ranked order, which a sparse matrix does not have.")
-    return ragged_from(lambda: _ids(load(data.items, name), name), data.bounds)
+    items = ragged_from(lambda: load(data.items, name), data.bounds).items
+    if data.width is None and _are_flags(items):
+        # A few short lists may well hold nothing but the ids 0 and 1.
+        lengths = np.diff(data.bounds)
+        if items.dtype == bool or (len(items) > 8 and lengths.min() == lengths.max() > 2):
+            raise _indicator_error(name, ordered)
+    return ragged_from(lambda: _ids(items, name), data.bounds)
+
+
+def _are_flags(values: Numbers | Coded) -> bool:
+    if isinstance(values, Coded) or values.dtype not in NUMERIC_DTYPES or 0 in values.shape:
+        return False
+    chunks = chunks_of(values)
+    # The first cells settle most cases.
+    if not {*chunks[0].flat[:16].tolist()} <= {0, 1}:
+        return False
+    return all(((chunk == 0) | (chunk == 1)).all() for chunk in chunks)
+
+
+def _indicator_error(name: str, ordered: bool) -> ValueError:
+    marks = "each row's columns in ranked order" if ordered else f"scipy.sparse.csr_array({name})"
+    return ValueError(
+        f"{name} holds only 0 and 1, which may mark columns or be the items 0 and 1. For columns, "
+        f"pass {marks}. For items, pass lists without repeats."
+    )
 
 
 def _ids(items: Any, name: str) -> Numbers | Coded:
@@ -100,12 +136,7 @@ def shared_ids(truth: Any, ranked: Any) -> list[tuple[Any, Any]]:
             )
         if len(items):
             items = _coded(items, name)
-            is_text = isinstance(items.names[0], str | bytes)
-            kinds.append(
-                ("bytes" if isinstance(items.names[0], bytes) else "string")
-                if is_text
-                else "integer"
-            )
+            kinds.append(kind_of(items.names[0]).replace("number", "integer"))
             if len(set(kinds)) > 1:
                 problem = (
                     f"y_true has {kinds[0]} ids but y_pred has {kinds[1]} ids, so none can match"

@@ -1,62 +1,74 @@
-"""The groups of an evaluation: one array of values for each `by` column, in slot order."""
+"""The groups of an evaluation: one array of values for each `by` column, in slot order.
 
+Keys are never rounded. An array of them holds numbers where NumPy can, and else Python values,
+among which None stands for the rows whose key is missing.
+"""
+
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._types import Array, Data
-from .forms import Coded, Column
-from .labels import factorize, in_order, label_vector
+from .._errors import InputError
+from .._types import Array, Data, Label
+from .forms import Coded, Ragged, exact_array
+from .labels import Labels, factorize
+from .libraries import adapted
 from .loading import load
 from .numbers import check_values, not_a_vector
 from .placement import Placement
+from .scalars import check_one_kind, example, is_label, kind_of
 
 Keys = tuple[Array, ...]
 
 
-def by_column(data: Data, name: str) -> Column:
-    """A `by` column, loaded for `grouped`."""
-    return load(data, name)
+def key_column(data: Data, name: str) -> Labels:
+    """A column of keys or ids, of which none may be null. Any number can be a key."""
+    keys = load(data, name, exact=True)
+    if type(keys) is Ragged or keys.shape[1:] not in ((), (1,)):
+        raise not_a_vector(name, keys.shape)
+    return keys if keys.ndim == 1 else keys[:, 0]
+
+
+def by_column(data: Data, name: str) -> Labels:
+    """A `by` column, loaded for `grouped`. Its nulls and NaN get the key None."""
+    with contextlib.suppress(InputError):  # Most have none, and loading finds out for free.
+        keys = key_column(data, name)
+        if isinstance(keys, Coded) or keys.dtype.kind != "f" or not np.isnan(keys).any():
+            return keys
+    adapter, column = adapted(data, name)
+    if (missing := adapter.missing(column, True)) is None:
+        return key_column(data, name)
+    rows, codes = np.flatnonzero(~missing), np.zeros(len(missing), np.int32)
+    if not len(rows):
+        return Coded(codes, [None])
+    try:
+        present, values = group_keys(adapter.keep(column, ~missing), name)
+    except InputError as error:
+        raise InputError(error.problem, name, int(rows[error.row])) from None
+    codes[missing], codes[rows] = len(values), present
+    return Coded(codes, [*values.tolist(), None])
 
 
 def group_keys(data: Any, name: str) -> tuple[Array, Array]:
-    """Codes in order of first appearance, and the key of each. Any number can be a key."""
-    keys = load(data, name)
-    keys = keys[:, 0] if keys.shape[1:] == (1,) else keys
-    if keys.ndim != 1:
-        raise not_a_vector(name, keys.shape)
-    if type(keys) is not Coded:
+    """Codes in order of first appearance, and the key of each."""
+    keys = key_column(data, name)
+    if not isinstance(keys, Coded):
         return factorize(keys, name)
     codes, used = factorize(keys.codes, name)
     return codes, np.fromiter(keys.names, object, len(keys.names))[used]
 
 
-def _as_numbers(values: Array) -> Array:
-    """Python numbers in an array of numbers, unless that would round them."""
-    listed = values.tolist()
-    numbers = np.array(listed)
-    return numbers if numbers.tolist() == listed else values
-
-
-def column_of(values: Array) -> Array | Coded:
-    """Keys in a form that `grouped` reads without rounding any."""
-    if values.dtype != object or not isinstance(values[0], int | float):
-        return values
-    names: dict[Any, int] = {}
-    codes = np.array([names.setdefault(value, len(names)) for value in values.tolist()])
-    return Coded(codes, list(names))
-
-
-def grouped(by: Mapping[str, Any]) -> tuple[Array, Keys]:
+def grouped(by: Mapping[str, Data]) -> tuple[Array, Keys]:
     """Each row's slot, numbered by first appearance, and each slot's values."""
-    slots: Any = None
+    slots = np.empty(0, np.int32)
     keys: Keys = ()
     for name, column in by.items():
-        codes, values = group_keys(column, name)
+        codes, values = group_keys(by_column(column, name), name)
         if values.dtype == object and isinstance(values[0], int | float):
-            values = _as_numbers(values)
-        if slots is None:
+            values = exact_array(values.tolist())
+        if not keys:
             slots, keys = codes, (values,)
         else:
             slots, cells = factorize(slots.astype(np.int64) * len(values) + codes, name)
@@ -64,30 +76,78 @@ def grouped(by: Mapping[str, Any]) -> tuple[Array, Keys]:
     return slots, keys
 
 
-def _end_to_end(first: Array, second: Array) -> Array | Coded:
-    in_order([*first[:1].tolist(), *second[:1].tolist()])
-    # NumPy would round large integers to floats beside floats or integers of the other sign.
-    alike = first.dtype.kind == second.dtype.kind
-    return column_of(np.concatenate([first, second], dtype=None if alike else object))
+def end_to_end(tables: Sequence[Keys]) -> Keys:
+    """Columns whose types differ are joined as objects, which rounds nothing."""
+    return tuple(
+        np.concatenate(parts, dtype=object if len({p.dtype.kind for p in parts}) > 1 else None)
+        for parts in zip(*tables, strict=True)
+    )
+
+
+def _example(key: Array) -> list[Label]:
+    return example(key) if key.dtype == object else key[:1].tolist()
+
+
+def same_kinds(known: Keys, other: Keys) -> bool:
+    """Whether `other` brings no kind of value, such as text, that its column has not had."""
+    return all(
+        {*map(kind_of, _example(new))} <= {*map(kind_of, _example(old))}
+        for old, new in zip(known, other, strict=True)
+    )
 
 
 def united(names: Sequence[str], first: Keys, second: Keys) -> tuple[Keys, Placement]:
     """The groups of both, with those of `first` in their old slots."""
-    slots, keys = grouped(
-        {name: _end_to_end(a, b) for name, a, b in zip(names, first, second, strict=True)}
-    )
+    for old, new in zip(first, second, strict=True):
+        check_one_kind(_example(old) + _example(new))
+    slots, keys = grouped(dict(zip(names, end_to_end([first, second]), strict=True)))
     return keys, Placement(slots[len(first[0]) :], len(keys[0]))
 
 
+def _ranks(key: Array) -> Array:
+    if key.dtype != object:
+        return key
+    codes, values = group_keys(by_column(key, "by"), "by")
+    listed = values.tolist()
+    order = sorted((c for c, v in enumerate(listed) if v is not None), key=listed.__getitem__)
+    ranks = np.full(len(listed), len(listed))
+    ranks[order] = np.arange(len(order))
+    return ranks[codes]
+
+
 def sorted_slots(keys: Keys) -> Array:
-    ranks = [np.unique(key, return_inverse=True)[1] if key.dtype == object else key for key in keys]
-    return np.lexsort(ranks[::-1])
+    """The slots in the order of their keys, with None last."""
+    return np.lexsort([_ranks(key) for key in reversed(keys)])
 
 
-def checked_groups(groups: Any) -> Any:
+def saved_keys(keys: Keys) -> list[Array | list[Label]]:
+    """The keys as part of a state's tree."""
+    return [key.tolist() if key.dtype == object else key for key in keys]
+
+
+def restored_keys(names: Sequence[str], saved: Sequence[object]) -> Keys:
+    """The inverse of `saved_keys`. Anything that it cannot have written is a ValueError."""
+
+    def checked(key: object) -> Array:
+        if isinstance(key, list) and all(value is None or is_label(value) for value in key):
+            key = np.fromiter(key, object, len(key))
+        elif not isinstance(key, np.ndarray) or key.ndim != 1 or np.isnan(key).any():
+            raise ValueError("a key is malformed")
+        return key
+
+    columns = list(map(checked, saved))
+    if len(columns) != len(names) or len(set(map(len, columns))) != 1 or not len(columns[0]):
+        raise ValueError("groups are miscounted")
+    keys = grouped(dict(zip(names, columns, strict=True)))[1]
+    if len(keys[0]) != len(columns[0]):
+        raise ValueError("a group is repeated")
+    return keys
+
+
+def checked_groups(groups: Data | None) -> Labels:
     if groups is None:
         raise ValueError("group_auc needs groups, such as each row's user.")
-    groups = label_vector(groups, "groups")
-    if type(groups) is not Coded and groups.dtype.kind == "f":
-        check_values(groups, "groups")
-    return groups
+    keys = key_column(groups, "groups")
+    if not isinstance(keys, Coded) and keys.dtype.kind == "f":
+        check_values(keys, "groups")
+    return keys

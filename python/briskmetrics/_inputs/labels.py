@@ -3,8 +3,8 @@
 Small whole numbers index the kernels' tables as they are. Anything else is `Coded` first.
 """
 
-from numbers import Real
-from typing import Any, TypeAlias, TypeVar
+import math
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,45 +13,45 @@ from .._errors import InputError
 from .._types import Array, Names
 from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, chunks_of
 from .loading import load
-from .numbers import check_values, explain, not_a_vector
+from .numbers import check_values, explain, not_a_vector, numbers
+from .scalars import in_order as in_order
+from .scalars import is_label as is_label
+from .scalars import kind_of
 
-T = TypeVar("T")
 Labels: TypeAlias = Numbers | Coded
 
 _ndarray = np.ndarray
 
 
-def targets(data: Any, name: str) -> Any:
+def targets(data: object, name: str) -> Any:
     """A vector of labels, or a matrix that may prove to be a multilabel indicator."""
     if type(data) is _ndarray and data.ndim == 1 and data.dtype in NUMERIC_DTYPES:
         return data
     values = load(data, name)
     if type(values) is Coded:
         # Categories that are numbers obey the rules for numbers.
-        fractions = any(
-            isinstance(label, float) and not label.is_integer() for label in values.names
-        )
-        return np.asarray(values) if fractions else values
+        return numbers(values, name) if any(map(_is_fraction, values.names)) else values
     return values[:, 0] if values.shape[1:] == (1,) else values
 
 
-def label_vector(data: Any, name: str) -> Labels:
+def _is_fraction(label: Any) -> bool:
+    if isinstance(label, str | int) or kind_of(label) != "number":
+        return False
+    return not math.isfinite(label) or label != math.floor(label)
+
+
+def label_vector(data: object, name: str) -> Labels:
     labels = targets(data, name)
     if labels.ndim != 1:
         raise not_a_vector(name, labels.shape)
     return labels
 
 
-def label_list(data: Any, name: str = "labels") -> list[Any]:
+def label_list(data: object, name: str = "labels") -> list[Any]:
     """An option that lists labels."""
     if type(data) is list and all(type(label) in (int, str) for label in data):
         return data
-    labels = label_vector(data, name)
-    return (
-        [labels.names[code] for code in np.asarray(labels.codes).tolist()]
-        if type(labels) is Coded
-        else np.asarray(labels).tolist()
-    )
+    return label_vector(data, name).tolist()
 
 
 def first_fraction(values: Any) -> int | None:
@@ -119,17 +119,6 @@ def coded(labels: Labels, name: str) -> Coded:
     if first_fraction(names) is not None or not np.isfinite(names).all():
         raise unsupported(labels, name)
     return Coded(codes, names.tolist())
-
-
-def in_order(labels: Any) -> list[Any]:
-    try:
-        return sorted(labels)
-    except TypeError:
-        kinds = {isinstance(label, Real): label for label in labels}
-        examples = " and ".join(map(repr, kinds.values()))
-        raise ValueError(
-            f"Mix of label input types (string and number), such as {examples}."
-        ) from None
 
 
 def shown(labels: list[Any]) -> str:

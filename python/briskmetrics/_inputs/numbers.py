@@ -1,16 +1,20 @@
 """Numeric inputs, their lengths, and the wording of a bad value."""
 
 import math
-from numbers import Real
-from typing import Any
+from collections.abc import Callable, Mapping, Sized
+from numbers import Number
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import _core
 from .._errors import InputError
 from .._types import Names
-from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, value_at
+from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, exact_array, value_at
 from .loading import as_floats, load
+
+# Words what is wrong with a finite value, from the argument's name and the value.
+Rule: TypeAlias = Callable[[str, Any], str] | None
 
 _ndarray = np.ndarray
 # Below this total, weighted terms lose digits. The kernels refuse a weight above its inverse.
@@ -18,7 +22,7 @@ LEAST_WEIGHT = 1e-250
 _RESCALE = "Multiply all weights by one factor that brings them nearer to 1"
 
 
-def numbers(data: Any, name: str) -> Numbers:
+def numbers(data: object, name: str) -> Numbers:
     """A vector or a matrix of numbers. A matrix of one column becomes a vector."""
     if type(data) is _ndarray and data.ndim == 1 and data.dtype in NUMERIC_DTYPES:
         return data
@@ -29,16 +33,16 @@ def numbers(data: Any, name: str) -> Numbers:
     return values[:, 0] if values.shape[1:] == (1,) else values
 
 
-def matrix_or_vector(data: Any, name: str) -> Numbers:
+def matrix_or_vector(data: object, name: str) -> Numbers:
     return _numeric(load(data, name), name)
 
 
 def _numeric(values: Any, name: str) -> Numbers:
     if type(values) is Ragged:
         raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
-    if type(values) is Coded and all(isinstance(name, Real) for name in values.names):
-        values = np.asarray(values)
-        values = as_floats(values, name) if values.dtype == object else values
+    if type(values) is Coded and all(isinstance(name, Number) for name in values.names):
+        names, codes = exact_array(values.names), np.asarray(values.codes)
+        values = as_floats(names[codes], name) if names.dtype == object else names[codes]
     if type(values) is Coded or values.dtype not in NUMERIC_DTYPES:
         first = np.asarray(values).flat[0]
         raise InputError(
@@ -56,7 +60,7 @@ def _numeric(values: Any, name: str) -> Numbers:
     return values
 
 
-def vector(data: Any, name: str) -> Numbers:
+def vector(data: object, name: str) -> Numbers:
     values = numbers(data, name)
     if values.ndim != 1:
         raise not_a_vector(name, values.shape)
@@ -67,7 +71,7 @@ def not_a_vector(name: str, shape: tuple[int, ...]) -> ValueError:
     return ValueError(f"For {name}, y should be a 1d array, got an array of shape {shape} instead.")
 
 
-def sample_weights(data: Any) -> Numbers:
+def sample_weights(data: object) -> Numbers:
     weights = numbers(data, "sample_weight")
     if weights.ndim != 1:
         raise ValueError(
@@ -88,7 +92,7 @@ def weightless(weights: Numbers, total: float = 0.0) -> ValueError:
     )
 
 
-def check_rows(names: Names, truth: Any, other: Any, weights: Any) -> None:
+def check_rows(names: Names, truth: Sized, other: Sized, weights: Sized | None) -> None:
     rows = len(truth)
     if len(other) != rows or (weights is not None and len(weights) != rows):
         inputs = {names[0]: truth, names[1]: other, "sample_weight": weights}
@@ -101,7 +105,7 @@ def check_rows(names: Names, truth: Any, other: Any, weights: Any) -> None:
         )
 
 
-def unequal_lengths(inputs: dict[str, Any]) -> ValueError:
+def unequal_lengths(inputs: Mapping[str, Sized | None]) -> ValueError:
     lengths = {name: len(values) for name, values in inputs.items() if values is not None}
     shortest = min(lengths, key=lengths.__getitem__)
     return ValueError(
@@ -110,8 +114,7 @@ def unequal_lengths(inputs: dict[str, Any]) -> ValueError:
     )
 
 
-def bad_value(values: Numbers, name: str, row: int, column: int, rule: Any = None) -> InputError:
-    """`rule` words what is wrong with a finite value, from the argument's name and the value."""
+def bad_value(values: Numbers, name: str, row: int, column: int, rule: Rule = None) -> InputError:
     value = value_at(values, row, column)
     if math.isnan(value):
         problem = f"Input {name} contains NaN"
@@ -123,7 +126,7 @@ def bad_value(values: Numbers, name: str, row: int, column: int, rule: Any = Non
 
 
 def explain(
-    fault: _core.Fault, names: Names, truth: Any, other: Any, weights: Any, rule: Any = None
+    fault: _core.Fault, names: Names, truth: Any, other: Any, weights: Any, rule: Rule = None
 ) -> ValueError:
     """The error for a kernel's fault."""
     _, argument, row, column = fault.args

@@ -2,24 +2,25 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from .._types import Array
-from .forms import Coded, Ragged, chunks_of, joined
-from .labels import in_order
+from .. import _core
+from .._types import Array, Label
+from .forms import Coded, Numbers, Ragged, chunks_of, exact_array, joined
+from .loading import EXACT_FLOATS
+from .scalars import check_one_kind, coded_objects, example
+
+T = TypeVar("T")
 
 # Chunks shorter than this cost more to track than to copy.
 SHORT_CHUNK = 1024
 _SLAB_BYTES = 64 << 20
 
 
-def _are_plain_numbers(names: list[Any]) -> bool:
-    if not names or not isinstance(names[0], int | float):
-        return False
-    array = np.array(names)
-    return array.dtype != object and array.tolist() == names
+def _are_plain_numbers(names: list[Label]) -> bool:
+    return bool(names) and isinstance(names[0], int | float) and exact_array(names).dtype != object
 
 
 class Store:
@@ -82,17 +83,43 @@ def concatenated(first: Any, second: Any) -> Any:
     if first.shape[1:] != second.shape[1:]:
         raise ValueError("The number of columns in the labels or scores changed between batches.")
     if type(first) is Coded or type(second) is Coded:
-        first, second = _as_coded(first), _as_coded(second)
-        in_order([first.names[0], second.names[0]])
-        dictionary = {name: code for code, name in enumerate(first.names)}
-        return Coded(concatenated(first.codes, second.renamed(dictionary)), list(dictionary))
+        return _coded_together(_as_coded(first), _as_coded(second))
     left, right = chunks_of(first), chunks_of(second)
-    if max(len(left[-1]), len(right[0])) < SHORT_CHUNK and _join_exactly(left[-1], right[0]):
+    if np.result_type(first.dtype, second.dtype).kind == "f" and any(
+        map(_exceeds_floats, left + right)
+    ):
+        # NumPy would round them to floats beside floats, or integers of the other sign.
+        for dtype in (np.int64, np.uint64):
+            if all(_fits(chunk, np.iinfo(dtype)) for chunk in left + right):
+                return joined([chunk.astype(dtype, copy=False) for chunk in left + right])
+        if first.ndim == 1:
+            return _coded_together(_as_coded(first), _as_coded(second))
+    elif max(len(left[-1]), len(right[0])) < SHORT_CHUNK:
         return joined([*left[:-1], np.concatenate([left[-1], right[0]]), *right[1:]])
     return joined(left + right)
 
 
-def by_halves(join: Callable[[Any, Any], Any], pieces: Sequence[Any]) -> Any:
+def _coded_together(first: Coded, second: Coded) -> Coded:
+    check_one_kind(example(first.names) + example(second.names))
+    both = coded_objects(first.names + second.names)
+    places = both.codes[len(first.names) :].astype(np.min_scalar_type(len(both.names)))
+    is_same = (places == np.arange(len(places))).all()
+    codes = second.codes if is_same else _core.looked_up(places, second.codes)
+    return Coded(concatenated(first.codes, codes), both.names)
+
+
+def _exceeds_floats(chunk: Array) -> bool:
+    is_wide = chunk.dtype.kind in "iu" and chunk.itemsize == 8 and chunk.size > 0
+    return is_wide and max(int(chunk.max()), -int(chunk.min())) > EXACT_FLOATS
+
+
+def _fits(chunk: Array, limits: "np.iinfo[Any]") -> bool:
+    low, high = chunk.min(initial=0).item(), chunk.max(initial=0).item()
+    is_whole = chunk.dtype.kind != "f" or (chunk == np.floor(chunk)).all()
+    return bool(is_whole and limits.min <= low and high <= limits.max)
+
+
+def by_halves(join: Callable[[T, T], T], pieces: Sequence[T]) -> T:
     """Joins halves, because joining lists or dictionaries one by one would be quadratic."""
     half = len(pieces) // 2
     if not half:
@@ -100,14 +127,8 @@ def by_halves(join: Callable[[Any, Any], Any], pieces: Sequence[Any]) -> Any:
     return join(by_halves(join, pieces[:half]), by_halves(join, pieces[half:]))
 
 
-def _join_exactly(first: Array, second: Array) -> bool:
-    """NumPy rounds 64-bit integers to floats beside floats or integers of the other sign."""
-    wide = any(side.dtype.kind in "iu" and side.itemsize == 8 for side in (first, second))
-    return not wide or np.result_type(first, second).kind != "f"
-
-
-def _as_coded(values: Any) -> Coded:
-    if type(values) is Coded:
+def _as_coded(values: Numbers | Coded) -> Coded:
+    if isinstance(values, Coded):
         return values
     names, codes = np.unique(values, return_inverse=True)
     return Coded(codes, names.tolist())

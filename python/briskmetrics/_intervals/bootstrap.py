@@ -13,7 +13,7 @@ import numpy as np
 from .._engine.results import over_slots
 from .._errors import TooLargeError, collected_notes
 from .._inputs.forms import Coded, bounds_of
-from .._inputs.keys import column_of, group_keys, grouped
+from .._inputs.keys import group_keys, grouped
 from .._inputs.labels import targets
 from .._inputs.numbers import numbers
 from .._inputs.positive import scan_binary
@@ -74,7 +74,7 @@ def _from_cells(
     else:
         columns = {str(i): column for i, column in enumerate([sample.truth, *sample.models])}
         cell_of_row, keys = grouped(columns)
-        coded_keys = (group_keys(column_of(key), "y_true") for key in keys)
+        coded_keys = (group_keys(key, "y_true") for key in keys)
         cells = [Coded(codes, names.tolist()) for codes, names in coded_keys]
         if sample.is_plain:
             sizes = row_totals(len(cell_of_row), None, (cell_of_row, len(keys[0])))[1]

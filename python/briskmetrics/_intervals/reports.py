@@ -12,7 +12,7 @@ from .._engine.results import Result
 from .._errors import TooLargeError, collected_notes
 from .._inputs.forms import Chunked, Coded, Ragged
 from .._inputs.items import item_lists
-from .._inputs.keys import grouped, united
+from .._inputs.keys import by_column, grouped, united
 from .._inputs.labels import distinct
 from .._inputs.loading import load
 from .._inputs.store import Store, by_halves, concatenated
@@ -56,7 +56,8 @@ class AllRows:
             if column is not None and batch.rows:
                 is_list = self._lists and (key == "y_true" or key[0] == "y_pred")
                 name = key if isinstance(key, str) else key[1]
-                loaded = item_lists(column, name, ordered=False) if is_list else load(column, name)
+                read = by_column if key in ("groups", "clusters") or key[0] == "by" else load
+                loaded = item_lists(column, name, ordered=False) if is_list else read(column, name)
                 self._pieces.setdefault(key, []).append(self._store.keep(loaded))
 
     def columns(self) -> dict[Any, Any]:

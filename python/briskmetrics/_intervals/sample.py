@@ -10,7 +10,7 @@ from .. import _core
 from .._engine.decisions import Decision
 from .._errors import InputError, TooLargeError
 from .._inputs.items import item_lists
-from .._inputs.keys import checked_groups, group_keys
+from .._inputs.keys import checked_groups, group_keys, key_column
 from .._inputs.labels import first_fraction
 from .._inputs.loading import load
 from .._inputs.numbers import sample_weights, unequal_lengths
@@ -67,13 +67,13 @@ class Sample:
     ) -> "Sample":
         truth = loaded(metric, y_true, "y_true")
         columns = {name: loaded(metric, model, name) for name, model in models.items()}
-        extras = {
+        extras: dict[str, Any] = {
             "sample_weight": None if sample_weight is None else sample_weights(sample_weight),
             "groups": checked_groups(groups) if metric.needs_groups else None,
-            "clusters": None if clusters is None else load(clusters, "clusters"),
+            "clusters": None if clusters is None else key_column(clusters, "clusters"),
             "stratify": None
             if isinstance(stratify, bool | np.bool_ | None)
-            else load(stratify, "stratify"),
+            else key_column(stratify, "stratify"),
         }
         for name, column in (columns | extras).items():
             if column is not None and len(column) != len(truth):

@@ -6,6 +6,7 @@ from typing import Any
 from .arrow import pa
 from .batch import BATCH_ROWS, Roles, SourceBatch, count_rows_from
 from .names import find_columns
+from .streams import load_pandas_types
 
 
 def _open(stream: Any, fields: list[int] | None = None) -> Any:
@@ -31,7 +32,9 @@ def _records(stream: Any, reader: Any) -> Iterator[tuple[Any, float]]:
 def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
     # Not mapped: a mapped file that shrinks kills the process, and its pages count as memory used.
     with pa.OSFile(path) as stream:
-        positions = find_columns(roles, _open(stream).schema.names, path)
+        schema = _open(stream).schema
+        positions = find_columns(roles, schema.names, path)
+        load_pandas_types(map(schema.field, positions.values()))
         first = 0
         for record, progress in _records(stream, _open(stream, sorted(positions.values()))):
             record.validate(full=True)  # Arrow trusts the file's offsets and indices.

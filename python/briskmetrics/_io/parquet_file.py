@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from .arrow import is_text, pa
 from .batch import BATCH_BYTES, BATCH_ROWS, Role, Roles, SourceBatch, count_rows_from
 from .names import find_columns
+from .streams import load_pandas_types
 
 _BUFFER_BYTES = 1 << 20
 _SAMPLE_ROWS = 256
@@ -63,6 +64,9 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
         file, names = _open(stream), list(roles)
         schema, metadata = file.schema_arrow, file.metadata
         find_columns(names, schema.names, path)
+        if not metadata.num_row_groups and not metadata.num_rows:
+            return  # As Spark writes an empty part. Older releases of Arrow fail to iterate it.
+        load_pandas_types(map(schema.field, names))
         as_dictionary = [
             name
             for name, role in roles.items()

@@ -38,6 +38,15 @@ def read_stream(source: Any, wanted: Iterable[str]) -> Generator[SourceBatch, No
     yield from coalesce(pieces())
 
 
+def load_pandas_types(fields: Iterable["pa.Field"]) -> None:
+    """Teaches Arrow the periods and intervals of pandas, for files opened from now on."""
+    names = ((field.metadata or {}).get(b"ARROW:extension:name", b"") for field in fields)
+    if any(name.startswith(b"pandas.") for name in names):
+        import pandas
+
+        pa.array(pandas.arrays.IntervalArray.from_breaks([0, 1]))  # The first use registers both.
+
+
 def _types(batch: SourceBatch) -> list[Any]:
     return [column.type for column in batch.columns.values()]
 

@@ -53,4 +53,4 @@ def _length(name: str, column: Any) -> int:
     is_scalar = not hasattr(column, "__len__") or getattr(column, "ndim", 1) == 0
     if is_scalar or isinstance(column, str | bytes | set | frozenset | Mapping):
         raise TypeError(f"column {name!r} must be a sequence of rows, not {type(column).__name__}")
-    return len(column)
+    return column.shape[0] if hasattr(column, "tocsr") else len(column)
