@@ -120,12 +120,18 @@ impl Scale {
 
 pub(super) trait Item: Pod + Default + Send + Sync {
     const WEIGHTED: bool = false;
+    const TAGGED: bool = false;
     fn new(key: i64, row: usize, weight: f64) -> Self;
     fn key(self) -> i64;
 
     #[inline(always)]
     fn weight(self) -> f64 {
         1.0
+    }
+
+    #[inline(always)]
+    fn with_tag(self, _tag: u64) -> Self {
+        self
     }
 
     fn weight_of(parts: Parts<Self>) -> f64 {
@@ -190,46 +196,39 @@ impl Item for Numbered {
     }
 }
 
+/// A key with the tag that the input gives its row, or else with the row's number.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C, packed(4))]
-pub(super) struct WeightedNumbered {
-    key: i64,
-    weight: f64,
-    row: u32,
+#[repr(C, packed)]
+pub(super) struct Tagged<I> {
+    item: I,
+    tag: u64,
 }
 
-impl Item for WeightedNumbered {
-    const WEIGHTED: bool = true;
+impl<I> Tagged<I> {
+    #[inline(always)]
+    pub fn tag(self) -> u64 {
+        self.tag
+    }
+}
+
+impl<I: Item> Item for Tagged<I> {
+    const WEIGHTED: bool = I::WEIGHTED;
+    const TAGGED: bool = true;
     #[inline(always)]
     fn new(key: i64, row: usize, weight: f64) -> Self {
-        WeightedNumbered { key, weight, row: row as u32 }
+        Tagged { item: I::new(key, row, weight), tag: row as u64 }
     }
     #[inline(always)]
     fn key(self) -> i64 {
-        self.key
+        self.item.key()
     }
     #[inline(always)]
     fn weight(self) -> f64 {
-        self.weight
+        self.item.weight()
     }
-}
-
-/// An item that remembers its row.
-pub(super) trait RowItem: Item {
-    fn row(self) -> usize;
-}
-
-impl RowItem for Numbered {
     #[inline(always)]
-    fn row(self) -> usize {
-        self.row as usize
-    }
-}
-
-impl RowItem for WeightedNumbered {
-    #[inline(always)]
-    fn row(self) -> usize {
-        self.row as usize
+    fn with_tag(self, tag: u64) -> Self {
+        Tagged { tag, ..self }
     }
 }
 

@@ -28,6 +28,8 @@ pub(super) struct Leaf<'a, I> {
     pub mass: Mass,
     /// The mass of this slot's higher scores.
     pub above: Mass,
+    /// The number of rows that have those scores.
+    pub rows_above: usize,
     /// The mass of the whole slot.
     pub total: Mass,
 }
@@ -35,7 +37,7 @@ pub(super) struct Leaf<'a, I> {
 impl<'a, I: Item> Leaf<'a, I> {
     pub fn whole_slot(slot: usize, classes: [Parts<'a, I>; 2]) -> Self {
         let mass = mass_of(classes);
-        Leaf { slot, classes, mass, above: Mass::default(), total: mass }
+        Leaf { slot, classes, mass, above: Mass::default(), rows_above: 0, total: mass }
     }
 }
 
@@ -126,11 +128,12 @@ fn leaves_by_score<I: Item, S: Default, R: Send>(
     for (slot, masses) in masses.chunks(ranges).enumerate() {
         let first = leaves.len();
         let (mut positive, mut negative) = (Sum::default(), Sum::default());
-        let mut above = Mass::default();
+        let (mut above, mut rows_above) = (Mass::default(), 0);
         for (range, &mass) in masses.iter().enumerate().rev() {
             let classes = classes(slot * ranges + range);
             if classes.iter().any(|parts| !parts.is_empty()) {
-                leaves.push(Leaf { slot, classes, mass, above, total: above });
+                leaves.push(Leaf { slot, classes, mass, above, rows_above, total: above });
+                rows_above += classes.map(pages::count).iter().sum::<usize>();
             }
             positive.add(mass.positive);
             negative.add(mass.negative);

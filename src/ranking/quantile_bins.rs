@@ -5,7 +5,7 @@
 //! the score and from the next lower score, so the edges themselves are never needed, and only
 //! leaves that hold an edge are sorted.
 
-use super::items::{Item, Scale, Weighted};
+use super::items::{Item, Scale, Weighted, extremes};
 use super::leaves::{Leaf, each_leaf};
 use super::pages;
 use super::rows::ScoredRows;
@@ -102,7 +102,7 @@ struct Binned {
     lowest: Option<(Tie, Edges)>,
 }
 
-/// Adds rows in one sequence, since where pages end depends on the thread count.
+/// `Fields` while they are summed.
 #[derive(Default)]
 struct Totals([Sum; 4]);
 
@@ -130,17 +130,20 @@ struct Buffers<I> {
     sorted: Vec<I>,
 }
 
-/// For a leaf that lies within `bin`, in any order.
-fn whole_leaf<I: Item>(leaf: &Leaf<I>, scale: Scale, bin: usize) -> Binned {
-    let (mut totals, mut highest) = (Totals::default(), None);
-    for (class, parts) in leaf.classes.into_iter().enumerate() {
-        for item in parts.iter().copied().flatten() {
-            totals.add_row::<I>(class, scale.score(item.key()), item.weight());
-            highest = highest.max((item.weight() > 0.0).then_some(item.key()));
+/// The fields of a whole leaf, and its highest score with weight.
+fn unsorted<I: Item>(leaf: &Leaf<I>, scale: Scale) -> (Fields, Option<f64>) {
+    let (mut scores, mut highest) = (Sum::default(), i64::MIN);
+    for part in leaf.classes.into_iter().flatten() {
+        // One running sum, since where pages end depends on the thread count.
+        for item in *part {
+            scores.add(scale.score(item.key()) * item.weight());
+            highest = highest.max(if item.weight() > 0.0 { item.key() } else { i64::MIN });
         }
     }
-    let highest = highest.map(|key| scale.score(key));
-    Binned { bins: vec![(bin, totals.take())], highest, lowest: None }
+    let rows: usize = leaf.classes.map(pages::count).iter().sum();
+    let weight = leaf.mass.positive + leaf.mass.negative;
+    let fields = [rows as f64, weight, leaf.mass.positive, scores.value()];
+    (fields, (weight > 0.0).then(|| scale.score(highest)))
 }
 
 /// The rows of both classes in rising order. A key is the score's bits, then the class.
@@ -173,7 +176,15 @@ fn bin_leaf<I: Item>(
     // Scores with at least this weight below them are in `bin`.
     let mut floor = floor_of(bin);
     if floor <= top - mass || mass == 0.0 {
-        return Ok(whole_leaf(leaf, scale, bin));
+        let (fields, highest) = unsorted(leaf, scale);
+        return Ok(Binned { bins: vec![(bin, fields)], highest, lowest: None });
+    }
+    let [a, b] = leaf.classes.map(extremes);
+    // A score that many rows share has a leaf to itself.
+    if a.0.min(b.0) == a.1.max(b.1) {
+        let (fields, highest) = unsorted(leaf, scale);
+        let lowest = highest.map(|score| (Tie { score, below: top - mass, fields }, edges));
+        return Ok(Binned { bins: Vec::new(), highest, lowest });
     }
     let (mut binned, mut in_bin, mut in_tie) =
         (Binned::default(), Totals::default(), Totals::default());

@@ -8,12 +8,15 @@ use crate::input::labels::Classes;
 use crate::input::rows::{RowBuffers, Rows};
 use crate::runtime::fault::{Fault, Result, both, require};
 
+#[derive(Clone, Copy)]
 pub struct ScoredRows<'a> {
     /// Without labels every row is negative.
     labels: Option<(&'a Column<'a>, Classes)>,
     pub(super) scores: &'a Column<'a>,
     pub(super) rows: &'a Rows<'a>,
     pub scale: Scale,
+    /// A number for each row, which `Tagged` items carry along.
+    tags: Option<&'a [u64]>,
 }
 
 impl<'a> ScoredRows<'a> {
@@ -30,7 +33,11 @@ impl<'a> ScoredRows<'a> {
         if scores.rows() > i32::MAX as usize {
             return Err(Fault::TooLarge { bytes: scores.rows() * size_of::<i64>() });
         }
-        Ok(ScoredRows { labels, scores, rows, scale: Scale::of(scores) })
+        Ok(ScoredRows { labels, scores, rows, scale: Scale::of(scores), tags: None })
+    }
+
+    pub(super) fn with_tags(self, tags: &'a [u64]) -> Self {
+        ScoredRows { tags: Some(tags), ..self }
     }
 
     pub fn is_weighted(&self) -> bool {
@@ -66,6 +73,8 @@ pub(super) struct ScoredBlock<'b> {
     pub classes: &'b [u32],
     pub weights: &'b [f64],
     pub slots: Option<&'b [u32]>,
+    /// Those of all rows.
+    tags: Option<&'b [u64]>,
 }
 
 impl BlockReader {
@@ -90,6 +99,7 @@ impl BlockReader {
             classes,
             weights: extras.and_then(|extras| extras.weights).unwrap_or(&[1.0; BLOCK]),
             slots: extras.and_then(|extras| extras.slots),
+            tags: input.tags,
         })
     }
 }
@@ -97,7 +107,8 @@ impl BlockReader {
 impl ScoredBlock<'_> {
     #[inline(always)]
     pub fn item<I: Item>(&self, i: usize) -> I {
-        I::new(self.keys[i], self.first_row + i, self.weights[i])
+        let item = I::new(self.keys[i], self.first_row + i, self.weights[i]);
+        self.tags.filter(|_| I::TAGGED).map_or(item, |tags| item.with_tag(tags[self.first_row + i]))
     }
 
     #[inline]
@@ -107,5 +118,9 @@ impl ScoredBlock<'_> {
             let first_row = self.first_row;
             rows.for_each(|(i, ((out, &key), &weight))| *out = I::new(key, first_row + i, weight));
         });
+        if let Some(tags) = self.tags.filter(|_| I::TAGGED) {
+            let tagged = out.iter_mut().zip(&tags[self.first_row..]);
+            tagged.for_each(|(item, &tag)| *item = item.with_tag(tag));
+        }
     }
 }

@@ -1,15 +1,18 @@
 //! Rank correlations of two columns. A weight counts as that many copies of its row.
 //!
-//! The first column is ordered, and each row's rank is noted. Then the second is ordered, and its
-//! rows look those ranks up.
+//! Each row is tagged with its rank in the first column. Then the second column is ordered, and its
+//! rows carry their tags along.
 
 mod cells;
+mod first_ranks;
 mod kendall;
 mod rank_tree;
 mod spearman;
-mod tallies;
+mod tally;
+mod tie_walker;
 
-use super::items::{Numbered, WeightedNumbered};
+use super::items::Weighted;
+use super::low_cardinality::looks_tied;
 use super::rows::ScoredRows;
 use crate::input::column::Column;
 use crate::input::domain::Domain;
@@ -18,7 +21,8 @@ use crate::runtime::fault::{Fault, Result, both, require};
 use crate::runtime::memory;
 
 use self::cells::Cells;
-use self::tallies::Tally;
+use self::rank_tree::{Counts, Weights};
+use self::tally::Tally;
 
 #[derive(Clone, Copy)]
 pub enum Coefficient {
@@ -31,7 +35,7 @@ pub enum Coefficient {
 pub fn correlate(coefficient: Coefficient, columns: [&Column; 2], rows: &Rows) -> Result<Vec<f64>> {
     let inputs = scored(columns, rows)?;
     let found = rows.check_non_negative().and_then(|()| match Cells::of(&inputs) {
-        Err(Fault::Unsuited) => tally(coefficient, &inputs),
+        Err(Fault::Unsuited) => tally(coefficient, inputs),
         Ok(cells) => of_cells(coefficient, &cells, rows.slot_count()),
         Err(fault) => Err(fault),
     });
@@ -57,19 +61,21 @@ fn scored<'a>([first, second]: [&'a Column; 2], rows: &'a Rows) -> Result<[Score
     Ok([ScoredRows::new(None, first, rows)?, ScoredRows::new(None, second, rows)?])
 }
 
-fn tally(coefficient: Coefficient, inputs: &[ScoredRows; 2]) -> Result<Vec<Tally>> {
+fn tally(coefficient: Coefficient, [a, b]: [ScoredRows; 2]) -> Result<Vec<Tally>> {
+    // Both coefficients are symmetric, and a column with few values is quicker to take first.
+    let inputs = if looks_tied(&b)? && !looks_tied(&a)? { [b, a] } else { [a, b] };
     match (coefficient, inputs[0].is_weighted()) {
-        (Coefficient::Spearman, false) => spearman::tallies::<Numbered>(inputs),
-        (Coefficient::Spearman, true) => spearman::tallies::<WeightedNumbered>(inputs),
-        (Coefficient::Kendall, false) => kendall::tallies::<Numbered>(inputs),
-        (Coefficient::Kendall, true) => kendall::tallies::<WeightedNumbered>(inputs),
+        (Coefficient::Spearman, false) => spearman::tallies::<i64>(inputs),
+        (Coefficient::Spearman, true) => spearman::tallies::<Weighted>(inputs),
+        (Coefficient::Kendall, false) => kendall::tallies::<i64, Counts>(inputs),
+        (Coefficient::Kendall, true) => kendall::tallies::<Weighted, Weights>(inputs),
     }
 }
 
 /// Ranks each cell as one row with the weight of all its rows.
 fn of_cells(coefficient: Coefficient, cells: &Cells, slots: usize) -> Result<Vec<Tally>> {
     let ([first, second], rows) = cells.as_rows(slots);
-    let mut tallies = tally(coefficient, &scored([&first, &second], &rows)?)?;
+    let mut tallies = tally(coefficient, scored([&first, &second], &rows)?)?;
     tallies.iter_mut().for_each(|tally| tally.rows = 0);
     cells.counts().for_each(|(slot, rows)| tallies[slot].rows += rows);
     Ok(tallies)

@@ -1,74 +1,49 @@
 //! Spearman's rho: the Pearson correlation of mid-ranks.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use super::tallies::{Tally, Tie, TieWalker};
-use crate::ranking::items::RowItem;
+use super::first_ranks::first_ranks;
+use super::tally::{Tally, Variation};
+use super::tie_walker::{Tie, TieWalker};
+use crate::ranking::items::{Item, Tagged};
 use crate::ranking::leaves::{Leaf, each_leaf};
 use crate::ranking::rows::ScoredRows;
 use crate::runtime::compensated::Sum;
 use crate::runtime::fault::Result;
 use crate::runtime::memory;
 
-/// The weight below a tie less the weight above it. That is twice its mid-rank's distance from the
-/// mean rank, so no mean has to be subtracted later.
+/// The weight below a tie less the weight above it, and the weighted square of that. It is twice
+/// the mid-rank's distance from the mean rank, so no mean has to be subtracted later.
 #[inline(always)]
-fn centred_rank<I>(tie: &Tie<I>, total: f64) -> f64 {
-    (total * tie.scale - tie.above - tie.weight) - tie.above
+fn centred_rank(tie: Tie) -> (f64, f64) {
+    let rank = (tie.total - tie.above - tie.weight) - tie.above;
+    (rank, tie.weight * rank * rank)
 }
 
-/// Rounding can leave the only value of a constant column a rank beside zero, so it is recognised
-/// by the number of ties with weight.
-fn clear_constant(tallies: &mut [Tally], ties: &[[u32; 2]]) {
-    for (tally, ties) in tallies.iter_mut().zip(ties) {
-        if ties.iter().any(|&count| count < 2) {
-            tally.variation = Default::default();
-        }
-    }
-}
-
-pub(super) fn tallies<I: RowItem>([first, second]: &[ScoredRows; 2]) -> Result<Vec<Tally>> {
-    let mut tallies = memory::table::<Tally>(&[first.rows.slot_count()])?;
-    let mut tie_counts = memory::zeroed::<[u32; 2]>(tallies.len())?;
-    let ranks = memory::zeroed::<AtomicU64>(first.len())?;
-    let note_ranks = |leaf: &Leaf<I>, walker: &mut TieWalker<I>| {
-        let (mut squares, mut ties) = (Sum::default(), 0);
-        walker.walk(leaf, leaf.total.negative, |tie| {
-            let rank = centred_rank(&tie, leaf.total.negative);
-            for item in tie.items {
-                ranks[item.row()].store(rank.to_bits(), Ordering::Relaxed);
-            }
-            squares.add(tie.weight * rank * rank);
-            ties += u32::from(tie.weight > 0.0);
-        })?;
-        Ok((Tally::of_first(leaf, squares), ties))
-    };
-    each_leaf(first, note_ranks, |slot, (leaf, ties)| {
-        tallies[slot].add_first(leaf);
-        tie_counts[slot][0] += ties;
-        Ok(())
+pub(super) fn tallies<I: Item>([first, second]: [ScoredRows; 2]) -> Result<Vec<Tally>> {
+    let (tags, mut tallies) = first_ranks::<I>(&first, |tie| {
+        let (rank, square) = centred_rank(tie);
+        (rank.to_bits(), square)
     })?;
-
     let weights = memory::collect(tallies.iter().map(|tally| tally.weight))?;
-    let multiply = |leaf: &Leaf<I>, walker: &mut TieWalker<I>| {
-        let (mut squares, mut products, mut ties) = (Sum::default(), Sum::default(), 0);
-        walker.walk(leaf, weights[leaf.slot], |tie| {
-            let rank = centred_rank(&tie, leaf.total.negative);
-            for item in tie.items {
-                let other = f64::from_bits(ranks[item.row()].load(Ordering::Relaxed));
-                products.add(item.weight() * tie.scale * rank * other);
-            }
-            squares.add(tie.weight * rank * rank);
-            ties += u32::from(tie.weight > 0.0);
-        })?;
-        Ok((squares, products, ties))
+    let multiply = |leaf: &Leaf<Tagged<I>>, walker: &mut TieWalker<I>| {
+        let (mut squares, mut products) = (Variation::default(), Sum::default());
+        walker.walk(
+            leaf,
+            weights[leaf.slot],
+            #[inline(always)]
+            |tie, items| {
+                let (rank, square) = centred_rank(tie);
+                squares.add(tie.weight, square);
+                for item in items {
+                    products.add(item.weight() * tie.scale * rank * f64::from_bits(item.tag()));
+                }
+            },
+        )?;
+        Ok((squares, products))
     };
-    each_leaf(second, multiply, |slot, (squares, products, ties)| {
-        tallies[slot].variation[1].merge(squares);
+    each_leaf(&second.with_tags(&tags), multiply, |slot, (squares, products)| {
+        tallies[slot].variations[1].merge(squares);
         tallies[slot].covariation.merge(products);
-        tie_counts[slot][1] += ties;
         Ok(())
     })?;
-    clear_constant(&mut tallies, &tie_counts);
     Ok(tallies)
 }
