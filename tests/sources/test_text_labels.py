@@ -65,8 +65,8 @@ def test_na_values_settle_the_words(na_values, expected, write, read):
 def test_keys_follow_the_same_rule_but_groups_keep_their_rows(write, read):
     path = write("n,region\n7,EU\nNA,NA\n,\n8,\n")
     assert read(path, {"n": Role.KEY}, drop_nulls=True) == {"n": ["7", "8"]}
-    regions = read(write("region\nEU\nNA\n", "b.csv"), {"region": Role.GROUP}, drop_nulls=True)
-    assert regions == {"region": ["EU", "NA"]}
+    groups = read(path, {"n": Role.GROUP, "region": Role.GROUP}, drop_nulls=True)
+    assert groups == {"n": ["7", None, "8"], "region": ["EU", "NA", None]}
     with pytest.raises(ValueError, match="line 3, column 'region': 'NA' may be"):
         read(path, {"region": Role.KEY}, drop_nulls=True)
 

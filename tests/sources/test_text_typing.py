@@ -136,8 +136,7 @@ def test_a_point_is_decimal_between_commas(write, read):
 def test_items_are_split_at_spaces(write, read, any_block_size):
     path = write("id,items\n1,007 07\n2,\n3,  a   b \n")
     assert read(path, {"items": Role.ITEMS}) == {"items": [["007", "07"], [], ["a", "b"]]}
-    with pytest.raises(ValueError, match=r"line 2, column 'items': separate the items"):
-        read(write('id,items\n1,"[1,2]"\n'), {"items": Role.ITEMS})
+    assert read(write('id,items\n1,"[1,2]"\n'), {"items": Role.ITEMS}) == {"items": [["1", "2"]]}
 
 
 @pytest.mark.parametrize(
@@ -155,6 +154,7 @@ def test_items_are_split_at_spaces(write, read, any_block_size):
         (Role.KEY, [7, "007"], ["7", "007"]),
         (Role.KEY, [7, 2**70], ["7", str(2**70)]),
         (Role.ITEMS, [[], [1, 2]], [[], ["1", "2"]]),
+        (Role.ITEMS, [["a b"], "c,d"], [["a b"], ["c", "d"]]),
         (Role.ITEMS, [[1], "a b"], [["1"], ["a", "b"]]),
     ],
 )

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import json
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
 import numpy as np
@@ -165,11 +165,12 @@ def _mixed_column(values: list[object], role: Role, name: str, locate: Locate) -
     """A column from parsed records, whose numbers are still spelled as in the file."""
     if role not in (Role.NUMBER, Role.ITEMS) or not any(isinstance(v, list) for v in values):
         return _as_text(values, name, locate)
-    lists: list[Sequence[object]] = []
+    if role is Role.ITEMS and any(isinstance(value, str) for value in values):
+        spelled = [json.dumps(v, default=str) if isinstance(v, list) else v for v in values]
+        return _as_text(spelled, name, locate)  # Text is split into items later, by one rule.
+    lists: list[list[object]] = []
     for row, value in enumerate(values):
-        if isinstance(value, str) and role is Role.ITEMS:
-            value = value.split()
-        elif not isinstance(value, list | None):
+        if not isinstance(value, list | None):
             raise cell_error(locate(row), name, "expected a list, as in the other rows")
         lists.append(value or [])
     offsets = np.cumsum([0, *map(len, lists)], dtype=np.int32)

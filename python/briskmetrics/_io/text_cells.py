@@ -7,16 +7,14 @@ from .arrow import (
     Array,
     decoded,
     few_values,
-    first_true,
     from_strings,
     is_list,
-    matches,
     null_where,
     pa,
     pc,
     recode,
 )
-from .batch import Locate, Role, cell_error, quoted
+from .batch import Locate, Role, cell_error
 from .text_numbers import NumberReader
 
 DICTIONARY_ROLES = (Role.LABEL, Role.KEY, Role.GROUP)
@@ -47,13 +45,7 @@ def clean_cells(
     if role is Role.NUMBER:
         return numbers.read(_text(cells), name, locate)
     if role is Role.ITEMS:
-        text = _text(cells)
-        # Two searches, as each alone skips ahead and together they would not.
-        row = first_true(pc.or_(matches(text, r"^\[.*\]$"), matches(text, ", ")))
-        if row is not None:
-            shown = quoted(text[row].as_py())
-            raise cell_error(locate(row), name, f"separate the items in {shown} by spaces alone")
-        return text
+        return _text(cells)
     if role is Role.ID:
         return _null_if_empty(_text(cells))
     if not pa.types.is_dictionary(cells.type):
