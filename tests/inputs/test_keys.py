@@ -278,6 +278,8 @@ def test_keys_of_different_kinds_are_refused():
         evaluator.update([0] * 3, [0] * 3, by=[None, ONE_TWICE[0], datetime(2020, 1, 1)])
     with pytest.raises(ValueError, match=r"outside the years 1 to 9999.* row 1"):
         evaluator.update([0, 0], [0, 0], by=pa.array([0, 2**31 - 1], pa.date32()))
+    with pytest.raises(ValueError, match="string and number"):
+        bm.Evaluator("mae").update([0, 0], [0, 0], by=pd.Categorical(["a", 1])).compute().rows()
     with pytest.raises(ValueError, match="groups contains a missing value"):
         bm.group_auc_score(TRUTH, SCORES, groups=[UUIDS[0], None] * 2)
 

@@ -135,10 +135,10 @@ class Decimals:
         """The nearest floats. A direct cast can miss them, and move a score across a threshold."""
         if 0 <= self._scale <= 22:  # Then the power of ten is a float.
             power = float(10**self._scale)
-            digits = np.rint(np.asarray(self._floats(False)) * power)
+            digits = np.asarray(self._floats(False)) * power
             # So few digits survive the cast's error, and one division rounds correctly.
-            if np.abs(digits).max() < 2**48:
-                return np.asarray(digits / power, dtype)
+            if max(digits.max(), -digits.min()) < 2**48:
+                return np.asarray(np.divide(np.rint(digits, digits), power, digits), dtype)
         return np.asarray(self._floats(True), dtype)
 
 
@@ -180,11 +180,16 @@ def value_at(values: Numbers, row: int, column: int = 0) -> Any:
     raise IndexError(row)
 
 
-def rows_with(items: Array | None, bounds: Array, rows: Array | None = None) -> Array | None:
-    """The mask `rows`, with those added that hold an item of the mask `items`."""
+def either(first: Array | None, second: Array | None) -> Array | None:
+    """The union of two masks, where None is an empty one."""
+    return second if first is None else first if second is None else first | second
+
+
+def rows_with(items: Array | None, bounds: Array) -> Array | None:
+    """A mask of the lists that hold an item of the mask `items`."""
     if items is None:
-        return rows
-    found = np.zeros(len(bounds) - 1, bool) if rows is None else rows.copy()
+        return None
+    found = np.zeros(len(bounds) - 1, bool)
     found[np.searchsorted(bounds, np.flatnonzero(items), side="right") - 1] = True
     return found
 

@@ -39,21 +39,26 @@ def item_lists(given: object, name: str, *, ordered: bool) -> Numbers | Ragged:
         data = _from_rows(data if type(data) is list else np.asarray(data).tolist(), name, ordered)
     elif data.width is not None and ordered:
         raise TypeError(f"{name} must be in ranked order, which a sparse matrix does not have.")
-    items = ragged_from(lambda: load(data.items, name), data.bounds).items
-    if data.width is None and _are_flags(items):
-        # A few short lists may well hold nothing but the ids 0 and 1.
-        lengths = np.diff(data.bounds)
-        if items.dtype == bool or (len(items) > 8 and lengths.min() == lengths.max() > 2):
-            raise _indicator_error(name, ordered)
-    return ragged_from(lambda: _ids(items, name), data.bounds)
+
+    def ids() -> Numbers | Coded:
+        items = load(data.items, name)
+        if data.width is None and _are_flags(items):
+            # A few short lists may well hold nothing but the ids 0 and 1.
+            lengths = np.diff(data.bounds)
+            if items.dtype == bool or (len(items) > 8 and lengths.min() == lengths.max() > 2):
+                raise _indicator_error(name, ordered)
+        return _ids(items, name)
+
+    return ragged_from(ids, data.bounds)
 
 
 def _are_flags(values: Numbers | Coded) -> bool:
-    if isinstance(values, Coded) or values.dtype not in NUMERIC_DTYPES or 0 in values.shape:
+    if isinstance(values, Coded):
         return False
     chunks = chunks_of(values)
-    # The first cells settle most cases.
-    if not {*chunks[0].flat[:16].tolist()} <= {0, 1}:
+    first = chunks[0]
+    # The ends settle most cases.
+    if not first.size or first.dtype.kind not in "biuf" or {first.item(0), first.item(-1)} - {0, 1}:
         return False
     return all(((chunk == 0) | (chunk == 1)).all() for chunk in chunks)
 

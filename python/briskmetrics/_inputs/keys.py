@@ -4,7 +4,7 @@ Keys are never rounded. An array of them holds numbers where NumPy can, and else
 among which None stands for the rows whose key is missing.
 """
 
-import contextlib
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,7 +18,7 @@ from .libraries import adapted
 from .loading import load
 from .numbers import check_values, not_a_vector
 from .placement import Placement
-from .scalars import check_one_kind, example, is_label, kind_of
+from .scalars import check_one_kind, example, in_order, is_label, kind_of
 
 Keys = tuple[Array, ...]
 
@@ -26,17 +26,21 @@ Keys = tuple[Array, ...]
 def key_column(data: Data, name: str) -> Labels:
     """A column of keys or ids, of which none may be null. Any number can be a key."""
     keys = load(data, name, exact=True)
-    if type(keys) is Ragged or keys.shape[1:] not in ((), (1,)):
+    if keys.ndim == 1:
+        return keys
+    if type(keys) is Ragged or keys.shape[1:] != (1,):
         raise not_a_vector(name, keys.shape)
-    return keys if keys.ndim == 1 else keys[:, 0]
+    return keys[:, 0]
 
 
 def by_column(data: Data, name: str) -> Labels:
     """A `by` column, loaded for `grouped`. Its nulls and NaN get the key None."""
-    with contextlib.suppress(InputError):  # Most have none, and loading finds out for free.
+    try:
         keys = key_column(data, name)
         if isinstance(keys, Coded) or keys.dtype.kind != "f" or not np.isnan(keys).any():
             return keys
+    except InputError:
+        pass  # Most columns have no nulls, so they are looked for only now.
     adapter, column = adapted(data, name)
     if (missing := adapter.missing(column, True)) is None:
         return key_column(data, name)
@@ -53,7 +57,10 @@ def by_column(data: Data, name: str) -> Labels:
 
 def group_keys(data: Any, name: str) -> tuple[Array, Array]:
     """Codes in order of first appearance, and the key of each."""
-    keys = key_column(data, name)
+    return _factorized(key_column(data, name), name)
+
+
+def _factorized(keys: Labels, name: str) -> tuple[Array, Array]:
     if not isinstance(keys, Coded):
         return factorize(keys, name)
     codes, used = factorize(keys.codes, name)
@@ -65,7 +72,7 @@ def grouped(by: Mapping[str, Data]) -> tuple[Array, Keys]:
     slots = np.empty(0, np.int32)
     keys: Keys = ()
     for name, column in by.items():
-        codes, values = group_keys(by_column(column, name), name)
+        codes, values = _factorized(by_column(column, name), name)
         if values.dtype == object and isinstance(values[0], int | float):
             values = exact_array(values.tolist())
         if not keys:
@@ -76,30 +83,31 @@ def grouped(by: Mapping[str, Data]) -> tuple[Array, Keys]:
     return slots, keys
 
 
+def _joined(parts: Sequence[Array]) -> Array:
+    # NumPy would round large integers to floats beside floats or integers of the other sign.
+    return np.concatenate(parts, dtype=object if len({p.dtype.kind for p in parts}) > 1 else None)
+
+
 def end_to_end(tables: Sequence[Keys]) -> Keys:
-    """Columns whose types differ are joined as objects, which rounds nothing."""
-    return tuple(
-        np.concatenate(parts, dtype=object if len({p.dtype.kind for p in parts}) > 1 else None)
-        for parts in zip(*tables, strict=True)
-    )
+    return tuple(map(_joined, zip(*tables, strict=True)))
 
 
-def _example(key: Array) -> list[Label]:
-    return example(key) if key.dtype == object else key[:1].tolist()
+def _brings_a_kind(old: Array, new: Array) -> bool:
+    if (cls := type(old.item(0))) is type(new.item(0)) and cls in (int, float, str):
+        return False
+    return not {*map(kind_of, example(new))} <= {*map(kind_of, example(old))}
 
 
 def same_kinds(known: Keys, other: Keys) -> bool:
     """Whether `other` brings no kind of value, such as text, that its column has not had."""
-    return all(
-        {*map(kind_of, _example(new))} <= {*map(kind_of, _example(old))}
-        for old, new in zip(known, other, strict=True)
-    )
+    return not any(map(_brings_a_kind, known, other))
 
 
 def united(names: Sequence[str], first: Keys, second: Keys) -> tuple[Keys, Placement]:
     """The groups of both, with those of `first` in their old slots."""
     for old, new in zip(first, second, strict=True):
-        check_one_kind(_example(old) + _example(new))
+        if _brings_a_kind(old, new):
+            check_one_kind(example(old.tolist()) + example(new.tolist()))
     slots, keys = grouped(dict(zip(names, end_to_end([first, second]), strict=True)))
     return keys, Placement(slots[len(first[0]) :], len(keys[0]))
 
@@ -107,12 +115,11 @@ def united(names: Sequence[str], first: Keys, second: Keys) -> tuple[Keys, Place
 def _ranks(key: Array) -> Array:
     if key.dtype != object:
         return key
-    codes, values = group_keys(by_column(key, "by"), "by")
-    listed = values.tolist()
-    order = sorted((c for c, v in enumerate(listed) if v is not None), key=listed.__getitem__)
-    ranks = np.full(len(listed), len(listed))
-    ranks[order] = np.arange(len(order))
-    return ranks[codes]
+    values = key.tolist()
+    distinct = dict.fromkeys(values)
+    distinct.pop(None, None)
+    ranks = dict(zip([*in_order(distinct), None], itertools.count()))
+    return np.fromiter(map(ranks.__getitem__, values), np.intp, len(values))
 
 
 def sorted_slots(keys: Keys) -> Array:

@@ -12,7 +12,7 @@ from .._types import Array
 from . import libraries
 from .forms import NUMERIC_DTYPES, Coded, Column, Decimals, Ragged, refuse_missing
 from .libraries import BARE, plain
-from .scalars import coded_objects, coded_strings, is_label, kind_of, kind_of_class
+from .scalars import coded_objects, coded_strings, kind_of, kind_of_class
 from .times import coded_times
 
 # Up to here, every integer is a float64.
@@ -49,7 +49,9 @@ def load(data: object, name: str, *, exact: bool = False) -> Any:
 
 def _rounded(floats: Array, numbers: Decimals | list[Any]) -> Column:
     """The floats nearest to `numbers`, or if all are whole, the integers that they are."""
-    if not (np.isfinite(floats).all() and (floats == np.floor(floats)).all()):
+    if not (
+        floats[0].is_integer() and np.isfinite(floats).all() and (floats == np.floor(floats)).all()
+    ):
         return floats
     if np.abs(floats).max() < EXACT_FLOATS:
         return floats.astype(np.int64)
@@ -87,7 +89,8 @@ def _from_list(values: list[Any], name: str, exact: bool) -> Column:
         return numbers
     if (strings := coded_strings(values)) is not None:
         return strings
-    if is_label(values[0]) and kind_of(values[0]) != "number":
+    first: type = type(values[0])
+    if kind_of_class(first) not in (None, "number"):
         return _from_objects(values, name, exact)
     try:
         array = np.asarray(values)

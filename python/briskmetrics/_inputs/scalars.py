@@ -77,8 +77,9 @@ def coded_strings(values: list[Any]) -> Coded | None:
     """None unless all the values are strings."""
     if (found := _core.factorize_strings(values)) is None:
         return None
+    names = [values[row] for row in found[1].tolist()]
     # Not `str`, which gives the name of an enum's member instead of its value.
-    return Coded(found[0], [str.__str__(values[row]) for row in found[1].tolist()])
+    return Coded(found[0], [name if type(name) is str else str.__str__(name) for name in names])
 
 
 def coded_objects(values: list[Any]) -> Coded:
@@ -101,6 +102,8 @@ def coded_objects(values: list[Any]) -> Coded:
 
 def categorical(codes: Numbers, categories: list[Any]) -> Coded:
     """Positions in a list whose values may repeat."""
+    if set(map(type, categories)) <= _PLAIN and len(set(categories)) == len(categories):
+        return Coded(codes, categories)
     own = coded_objects(categories)
     if len(own.names) < len(categories):
         codes = _core.looked_up(np.asarray(own.codes, np.uint32), codes)
@@ -124,4 +127,7 @@ def in_order(labels: Iterable[Any]) -> list[Any]:
 
 def example(labels: Iterable[Label]) -> list[Label]:
     """The first label that is not None, if there is one."""
-    return next(([label] for label in labels if label is not None), [])
+    for label in labels:
+        if label is not None:
+            return [label]
+    return []

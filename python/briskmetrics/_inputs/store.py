@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .. import _core
 from .._types import Array, Label
 from .forms import Coded, Numbers, Ragged, chunks_of, exact_array, joined
 from .loading import EXACT_FLOATS
 from .scalars import check_one_kind, coded_objects, example
+from .times import has_zone
 
 T = TypeVar("T")
 
@@ -85,9 +85,9 @@ def concatenated(first: Any, second: Any) -> Any:
     if type(first) is Coded or type(second) is Coded:
         return _coded_together(_as_coded(first), _as_coded(second))
     left, right = chunks_of(first), chunks_of(second)
-    if np.result_type(first.dtype, second.dtype).kind == "f" and any(
-        map(_exceeds_floats, left + right)
-    ):
+    dtypes = {chunk.dtype for chunk in left + right}
+    is_mixed = len(dtypes) > 1 and np.result_type(*dtypes).kind == "f"
+    if is_mixed and any(map(_exceeds_floats, left + right)):
         # NumPy would round them to floats beside floats, or integers of the other sign.
         for dtype in (np.int64, np.uint64):
             if all(_fits(chunk, np.iinfo(dtype)) for chunk in left + right):
@@ -100,12 +100,12 @@ def concatenated(first: Any, second: Any) -> Any:
 
 
 def _coded_together(first: Coded, second: Coded) -> Coded:
-    check_one_kind(example(first.names) + example(second.names))
-    both = coded_objects(first.names + second.names)
-    places = both.codes[len(first.names) :].astype(np.min_scalar_type(len(both.names)))
-    is_same = (places == np.arange(len(places))).all()
-    codes = second.codes if is_same else _core.looked_up(places, second.codes)
-    return Coded(concatenated(first.codes, codes), both.names)
+    check_one_kind(examples := example(first.names) + example(second.names))
+    if any(map(has_zone, examples)):  # One instant may come in two zones.
+        names = coded_objects(first.names + second.names)
+        second = Coded(second.codes, names.tolist()[len(first.names) :])
+    dictionary = {name: code for code, name in enumerate(first.names)}
+    return Coded(concatenated(first.codes, second.renamed(dictionary)), list(dictionary))
 
 
 def _exceeds_floats(chunk: Array) -> bool:

@@ -21,6 +21,7 @@ from .forms import Coded, refuse_missing
 Temporal: TypeAlias = datetime | time | timedelta
 
 _EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -107,8 +108,9 @@ def from_nanoseconds(standard: type[Temporal], count: int, zone: tzinfo | None =
     elif zone is None:
         value = (_EPOCH + span).time() if standard is time else _EPOCH + span
     else:
-        value = (_EPOCH.replace(tzinfo=UTC) + span).astimezone(zone)
-        is_repeated = value.utcoffset() != value.replace(fold=1 - value.fold).utcoffset()
+        value = (_UTC_EPOCH + span).astimezone(zone)
+        if zone.utcoffset(None) is None:  # The zone's offset changes.
+            is_repeated = value.fold == 1 or value.utcoffset() != value.replace(fold=1).utcoffset()
     if not (extra or is_repeated):
         return value
     exact = _EXACT[standard](*value.__reduce_ex__(4)[1])

@@ -37,6 +37,8 @@ def read(column: pd.Series | pd.DataFrame, name: str) -> Unwrapped:
         return pyarrow.read(values, name)
     refuse_missing(values.isna(), name)
     dtype = values.dtype
+    if hasattr(dtype, "numpy_dtype"):
+        return np.asarray(values, dtype.numpy_dtype)
     if not len(values):
         return np.empty(0)
     if isinstance(dtype, pd.CategoricalDtype):
@@ -48,7 +50,7 @@ def read(column: pd.Series | pd.DataFrame, name: str) -> Unwrapped:
     if isinstance(dtype, pd.DatetimeTZDtype | pd.PeriodDtype | pd.IntervalDtype):
         codes, distinct = values.factorize()
         return categorical(codes, list(distinct))
-    return np.asarray(values, getattr(dtype, "numpy_dtype", None))
+    return np.asarray(values)
 
 
 def missing(column: pd.api.extensions.ExtensionArray, nan: bool) -> Array | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._errors import InputError
 from ..._types import Array
-from ..forms import Chunked, Coded, Decimals, Ragged, Unwrapped, refuse_missing, rows_with
+from ..forms import Chunked, Coded, Decimals, Ragged, Unwrapped, either, refuse_missing, rows_with
 from ..scalars import is_missing
 
 C = TypeVar("C")
@@ -71,10 +71,9 @@ def missing(column: Any, nan: bool) -> Array | None:
         mask = missing(values.tolist(), nan)
     elif values.dtype.kind in "mM" or (nan and values.dtype.kind == "f"):
         mask = _any_in_row(np.isnan(values))
-    if not hasattr(column, "mask"):
-        return mask
-    masked = _any_in_row(np.ma.getmaskarray(column))
-    return masked if mask is None else masked | mask
+    return (
+        either(mask, _any_in_row(np.ma.getmaskarray(column))) if hasattr(column, "mask") else mask
+    )
 
 
 def keep(column: Any, mask: Array) -> object:

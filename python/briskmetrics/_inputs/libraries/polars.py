@@ -11,6 +11,7 @@ from ..forms import (
     Numbers,
     Unwrapped,
     bounds_of,
+    either,
     joined,
     ragged_from,
     refuse_missing,
@@ -97,7 +98,7 @@ def missing(column: pl.Series, nan: bool) -> Array | None:
     if type(column.dtype) not in (pl.List, pl.Array):
         return mask
     items, bounds = _lists(column)
-    return rows_with(missing(items, nan), bounds, mask)
+    return either(mask, rows_with(missing(items, nan), bounds))
 
 
 def keep(column: pl.Series, mask: Array) -> object:

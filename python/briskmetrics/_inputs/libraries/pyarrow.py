@@ -22,6 +22,7 @@ from ..forms import (
     Numbers,
     Unwrapped,
     bounds_of,
+    either,
     joined,
     ragged_from,
     refuse_missing,
@@ -38,7 +39,7 @@ _SHORT = 500
 # Shorter chunks are quicker to copy into one than to view.
 _SHORT_CHUNK = 2048
 _DTYPES = {pa.from_numpy_dtype(dtype).id: dtype for dtype in NUMERIC_DTYPES}
-_TEXT = (pa.string(), pa.large_string())
+_TEXT = (pa.string().id, pa.large_string().id)
 # Arrow can neither filter nor split views.
 _WITHOUT_VIEWS = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 
@@ -66,12 +67,16 @@ def _view(chunk: pa.Array, dtype: np.dtype[Any]) -> Array:
 def _numbers(column: Column, dtype: np.dtype[Any] | None = None) -> Numbers:
     """Rows that are null hold any value."""
     dtype = _DTYPES[column.type.id] if dtype is None else dtype
+    if not hasattr(column, "chunks"):
+        return _view(column, dtype)
     return joined([_view(chunk, dtype) for chunk in _chunks(column)])
 
 
 def _unpacked(column: Column) -> Column:
     """The same values in a layout that Arrow's own functions take."""
     kind = column.type
+    if kind.id in _TEXT:
+        return column
     if kind.id in _WITHOUT_VIEWS:
         return column.cast(_WITHOUT_VIEWS[kind.id])
     if hasattr(kind, "value_field") and kind.value_type.id in _WITHOUT_VIEWS:
@@ -102,10 +107,11 @@ def read(column: Column, name: str) -> Unwrapped:
         return _numbers(column, dtype)
     column = _unpacked(column)
     kind, chunks = column.type, _chunks(column)
-    if kind in _TEXT and len(chunks) == 1:
+    if kind.id in _TEXT and len(chunks) == 1:
         return _texts(chunks[0])
     if pa.types.is_dictionary(kind):
-        refuse_missing(missing(column, False), name)
+        if any(chunk.dictionary.null_count for chunk in chunks):
+            refuse_missing(missing(column, False), name)
         return _dictionaries(chunks, name)
     if hasattr(kind, "value_field"):
         items, bounds = _lists(chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks))
@@ -131,10 +137,16 @@ def _texts(chunk: pa.Array) -> Coded:
     return Coded(codes, [str(text.data[start:stop], "utf-8") for start, stop in ends])
 
 
+def _indices(chunks: list[pa.Array]) -> Numbers:
+    dtype = _DTYPES[chunks[0].type.index_type.id]
+    views = [_view(chunk, dtype) for chunk in chunks]
+    are_short = sum(map(len, views)) < _SHORT_CHUNK * (len(views) - 1)
+    return np.concatenate(views) if are_short else joined(views)
+
+
 def _encoded(column: Column) -> Coded:
     chunks = _chunks(column.dictionary_encode())
-    codes = _numbers(pa.chunked_array([chunk.indices for chunk in chunks]))
-    return Coded(codes, chunks[-1].dictionary.to_pylist())
+    return Coded(_indices(chunks), chunks[-1].dictionary.to_pylist())
 
 
 def _dictionaries(chunks: list[pa.Array], name: str) -> Unwrapped:
@@ -152,12 +164,12 @@ def _dictionaries(chunks: list[pa.Array], name: str) -> Unwrapped:
 
 def _dictionary(chunks: list[pa.Array], name: str) -> Coded:
     """Chunks that share their dictionary."""
-    codes = _numbers(pa.chunked_array([chunk.indices for chunk in chunks]))
+    codes = _indices(chunks)
     values = _unpacked(chunks[0].dictionary)
     if values.null_count or len(values) > len(codes):
         used, first_rows = _core.factorize_numbers(codes)
         codes, values = used, values.take(from_numpy(codes[first_rows]))
-    names = values.to_pylist() if values.type in _TEXT else read(values, name)
+    names = values.to_pylist() if values.type.id in _TEXT else read(values, name)
     names = names.exact() if isinstance(names, Decimals) else names
     return categorical(codes, names if isinstance(names, list) else names.tolist())
 
@@ -234,23 +246,22 @@ def _missing(array: pa.Array, nan: bool) -> Array | None:
         return missing(_unpacked(array), nan)
     if pa.types.is_dictionary(array.type):
         mask, values = _missing(array.indices, nan), _missing(array.dictionary, nan)
-        if values is None:
-            return mask
-        return values.take(_numbers(array.indices), mode="clip") | (False if mask is None else mask)
+        codes = _numbers(array.indices)
+        return mask if values is None else either(mask, values.take(codes, mode="clip"))
     mask = np.asarray(_numbers(array.is_null())) if array.null_count else None
     if nan and pa.types.is_floating(array.type):
-        return np.isnan(_numbers(array)) | (False if mask is None else mask)
+        return either(mask, np.isnan(_numbers(array)))
     if hasattr(array.type, "value_field"):
         items, bounds = _lists(array)
-        return rows_with(_missing(items, nan), bounds, mask)
+        return either(mask, rows_with(_missing(items, nan), bounds))
     return mask
 
 
 def missing(column: Column, nan: bool) -> Array | None:
     chunks = _chunks(column)
     masks = [_missing(chunk, nan) for chunk in chunks]
-    if all(mask is None for mask in masks):
-        return None
+    if len(masks) == 1 or all(mask is None for mask in masks):
+        return masks[0] if masks else None
     pairs = zip(chunks, masks, strict=True)
     return np.concatenate([np.zeros(len(c), bool) if mask is None else mask for c, mask in pairs])
 
@@ -262,10 +273,10 @@ def keep(column: Column, mask: Array) -> object:
 def words(column: Column) -> object:
     column = _unpacked(column)
     kind = column.type
-    if pa.types.is_dictionary(kind) and kind.value_type in (*_TEXT, pa.string_view()):
+    if pa.types.is_dictionary(kind) and kind.value_type.id in (*_TEXT, pa.string_view().id):
         parts = [_unpacked(chunk.dictionary).take(chunk.indices) for chunk in _chunks(column)]
         column = pa.chunked_array(parts) if parts else column
-    if column.type not in _TEXT or not len(column):
+    if column.type.id not in _TEXT or not len(column):
         return None
     import pyarrow.compute as pc
 
