@@ -86,6 +86,7 @@ impl Rows<'_> {
 }
 
 /// Turns each of `major` into its index in a table `[major, minor]`.
+#[inline]
 pub fn combine(major: &mut [u32], minor_len: usize, minor: &[u32]) {
     vectorized!({
         let minor_len = minor_len as u32;

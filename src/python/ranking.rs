@@ -78,12 +78,12 @@ pub fn areas<'py>(
     options: Bound<'py, PyTuple>,
     positions: Option<Vec<[f64; 4]>>,
 ) -> PyResult<Object<'py>> {
-    let start = Areas::new(wanted(&options)?);
+    let wanted = wanted(&options)?;
     let mass = |positive, negative| Mass { positive, negative };
     let position = |[a, b, c, d]: [f64; 4]| Position { above: mass(a, b), total: mass(c, d) };
     let positions: Option<Vec<_>> = positions.map(|all| all.into_iter().map(position).collect());
     let table = on_scored(&scored, |input, _| {
-        let slots = sweep(input, &start, positions.as_deref())?;
+        let slots = sweep(input, &Areas::new(&wanted), positions.as_deref())?;
         let mut table = memory::zeroed(AREA_FIELDS * slots.len())?;
         for (slot, areas) in slots.iter().enumerate() {
             for (field, value) in areas.fields().into_iter().enumerate() {

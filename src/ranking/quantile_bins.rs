@@ -39,6 +39,8 @@ struct Edges {
     total: f64,
     /// The weight that counts as one row: that of the lightest, or 1 if all are heavier.
     step: f64,
+    /// The number of steps in the total.
+    rows: f64,
 }
 
 /// An edge lies a `share` of the way from one row's score to the next row's. The rows are given
@@ -50,16 +52,24 @@ struct Edge {
 }
 
 impl Edges {
+    fn new(bins: usize, total: f64, step: f64) -> Self {
+        // A smaller step is lost in the rounding of the total, and there would be too many.
+        let step = step.max(total * 1e-18);
+        // Weights such as 0.1 and 0.3 cut as 1 and 3 do, however their sum was rounded.
+        let (rows, whole) = (total / step, (total / step).round());
+        let rows = if (rows - whole).abs() <= 1e-14 * rows { whole } else { rows };
+        Edges { bins, total, step, rows }
+    }
+
     /// The edge between `bin` and the bin below it.
     #[inline]
     fn under(self, bin: usize) -> Edge {
         // Levels are rounded as they are by `linspace` and by the way through percentages.
         let level = bin as f64 * (1.0 / self.bins as f64) * 100.0 / 100.0;
-        let place = level * (self.total - self.step);
-        let is_count = self.step == 1.0 && place < 1e18;
-        let past = if is_count { place - place as i64 as f64 } else { place % self.step };
-        let [lower, upper] = [0.5, 1.5].map(|rows| place - past + rows * self.step);
-        Edge { lower, upper, share: past / self.step }
+        let place = level * (self.rows - 1.0);
+        let row = place as i64 as f64;
+        let [lower, upper] = [0.5, 1.5].map(|middle| (row + middle) * self.step);
+        Edge { lower, upper, share: place - row }
     }
 
     /// The number of edges that pass `test`, which holds for the lowest ones and `at_most` of them.
@@ -275,7 +285,7 @@ fn sums_of<I: Item>(
             None => (above, total),
             Some(standing) => (standing.above + above, standing.total),
         };
-        bin_leaf(leaf, (input.scale, Edges { bins, total, step: steps[leaf.slot] }), above, buffers)
+        bin_leaf(leaf, (input.scale, Edges::new(bins, total, steps[leaf.slot])), above, buffers)
     };
     let mut add = |slot: usize, bin: usize, fields: Fields| {
         for (field, value) in fields.into_iter().enumerate() {

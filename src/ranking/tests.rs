@@ -53,8 +53,8 @@ fn check_arranged<T: Number + PartialOrd>(
                 bins: None,
             };
             let input = ScoredRows::new(Some((&truth, classes)), &scores, &rows).unwrap();
-            let areas =
-                sweep(&input, &Areas::new(Wanted { ks, ..Wanted::default() }), None).unwrap();
+            let wanted = Wanted { ks, ..Wanted::default() };
+            let areas = sweep(&input, &Areas::new(&wanted), None).unwrap();
             for (areas, want) in areas.iter().zip(&want) {
                 let [positive, negative, wins, pairs, ..] = areas.fields();
                 assert_eq!(wins * 2.0 * positive * negative, want * pairs);

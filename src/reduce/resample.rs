@@ -103,7 +103,7 @@ impl Design {
                 Mass::default(),
                 Mass { positive: sum(positive), negative: sum(negative) },
             );
-            let mut areas = Areas::new(wanted);
+            let mut areas = Areas::new(&wanted);
             for (positive, negative) in positive.chunks(BLOCK).zip(negative.chunks(BLOCK)) {
                 feed.push(&mut areas, &[0; BLOCK][..positive.len()], positive, negative)?;
             }

@@ -60,6 +60,22 @@ def test_cuts_as_numpy_does(kind, rows, bins):
     assert table[0].sum() == rows
 
 
+@pytest.mark.parametrize("rows", [5, 31, 101, 1000, 30_001])
+@pytest.mark.parametrize("scale", [0.1, 1 / 3, 1e-7, 1e-200])
+def test_fractional_weights_cut_as_whole_ones_do(rows, scale):
+    labels, scores, copies = problem(rows, "smooth")
+    copies[0] = 1
+    for weights, bins in itertools.product([copies, np.ones(rows)], [3, 10, 20]):
+        table, whole = (found(bins, labels, scores, weights * each) for each in (scale, 1))
+        np.testing.assert_allclose(table[1:] / scale, whole[1:], rtol=1e-12)
+
+
+def test_weights_of_very_unlike_sizes():
+    labels, scores, _ = problem(1001, "smooth")
+    weights = np.r_[1e-300, np.full(1000, 1e200)]
+    assert found(4, labels, scores, weights)[1, :, 0] / 1e200 == pytest.approx([250] * 4, abs=1.1)
+
+
 def test_equals_scikit_learn():
     labels, scores, _ = problem(30_001, "some ties")
     _, weight, *sums = found(15, labels, scores)[..., 0]

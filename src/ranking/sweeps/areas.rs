@@ -15,9 +15,12 @@ pub struct Wanted {
     pub point: Option<OperatingPoint>,
 }
 
-#[derive(Clone, Default)]
-pub struct Areas {
-    wanted: Wanted,
+const ONLY_AUC: &Wanted = &Wanted { precision: false, ks: false, max_fpr: None, point: None };
+
+#[derive(Clone)]
+pub struct Areas<'w> {
+    /// Borrowed, since there is one of these for each slot.
+    wanted: &'w Wanted,
     total: Mass,
     /// Twice the weight of correctly ranked pairs plus that of tied ones, in `unit_scales`.
     wins: Sum,
@@ -30,9 +33,10 @@ pub struct Areas {
 
 pub const AREA_FIELDS: usize = 9;
 
-impl Areas {
-    pub fn new(wanted: Wanted) -> Self {
-        Areas { wanted, ..Areas::default() }
+impl<'w> Areas<'w> {
+    pub fn new(wanted: &'w Wanted) -> Self {
+        let (total, wins, precision, partial) = Default::default();
+        Areas { wanted, total, wins, precision, partial, ks: 0.0, turns_back: false, at_point: 0.0 }
     }
 
     /// The positive and negative weight; wins, and what they are out of; the sum of precision
@@ -66,7 +70,7 @@ fn scaled_dot(heights: &[f64], widths: &[f64], scale: f64) -> f64 {
     block_sum!(heights, widths, |height, width| height * (width * scale))
 }
 
-impl Sweep for Areas {
+impl Sweep for Areas<'_> {
     fn visit(&mut self, ties: &Ties) -> Result<()> {
         self.total = ties.total;
         let (per_positive, per_negative) = ties.total.unit_scales();
@@ -104,7 +108,7 @@ impl Sweep for Areas {
         Ok(())
     }
 
-    fn merge(&mut self, lower: Areas) {
+    fn merge(&mut self, lower: Self) {
         // A leaf whose rows all have weight zero is never visited.
         if self.total == Mass::default() {
             self.total = lower.total;
@@ -122,8 +126,8 @@ impl Sweep for Areas {
             let (per_positive, per_negative) = total.unit_scales();
             let halves = [wins & !0xffff_ffff, wins & 0xffff_ffff];
             let wins = Sum::of(halves.map(|half| half as f64 * per_positive * per_negative));
-            Areas { total, wins, ..Areas::default() }
+            Areas { total, wins, ..Areas::new(ONLY_AUC) }
         };
-        (self.wanted == Wanted::default()).then_some(counted)
+        (self.wanted == ONLY_AUC).then_some(counted)
     }
 }
