@@ -1,5 +1,6 @@
 """Ctrl-C stops a long call, and the library works afterwards."""
 
+import gzip
 import signal
 import sys
 import time
@@ -42,14 +43,16 @@ CALLS = {
     "matrix": ("", "bm.ndcg_score(endless(scores[:500]), endless(scores[500:1000]))"),
     "lists": ("ids = endless(np.arange(300))", "bm.mean_average_precision_at_k(ids, ids, 300)"),
     "python_lists": ("ids = [list(range(300))] * 300_000", "bm.ndcg_at_k(ids, ids, 300)"),
-    "files": ("", "bm.evaluate([sys.argv[1]] * 2000, 'mse', y_true='t', y_pred='p')"),
+    "files": ("", "bm.evaluate(sys.argv[1], 'mse', y_true='t', y_pred='p')"),
 }
 
 
 @pytest.fixture(scope="module")
 def csv_file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("interrupts") / "rows.csv"
-    path.write_text("t,p\n" + "".join(f"{x},{x / 7}\n" for x in np.arange(1000)) * 1000)
+    path = tmp_path_factory.mktemp("interrupts") / "rows.csv.gz"
+    # Compressed parts can follow one another, which makes 200 million rows of a small file.
+    rows = "".join(f"{x},{x / 7}\n" for x in np.arange(1000)) * 1000
+    path.write_bytes(gzip.compress(b"t,p\n") + gzip.compress(rows.encode()) * 200)
     return path
 
 
@@ -77,7 +80,7 @@ def test_the_command_line_stops_without_a_traceback(csv_file):
         from briskmetrics._cli import main
         signal.signal(signal.SIGINT, signal.default_int_handler)
         print("started")
-        sys.exit(main(["eval", *[sys.argv[1]] * 2000, "--true", "t", "--pred", "p", "-m", "mse"]))
+        sys.exit(main(["eval", sys.argv[1], "--true", "t", "--pred", "p", "-m", "mse"]))
     """
     with started(program, csv_file) as child:
         sent = interrupt(child)

@@ -68,7 +68,7 @@ def test_a_large_call_releases_the_gil(call):
     run(f"""
         import sys, threading, time
         t = np.arange(2_000_000) % 2
-        s, m, ticks = t / 2 + 0.25, t.reshape(-1, 4), []
+        s, m, ticks = t / 2 + 0.25, np.arange(len(t)).reshape(-1, 4), []
 
         def tick():
             while not time.sleep(0.0002):
