@@ -251,8 +251,6 @@ def sweep(sizes):
 
 
 def require_a_case_for_every_metric():
-    public = {
-        name for name in bm._metrics.__all__ if not inspect.isclass(getattr(bm._metrics, name))
-    }
+    public = {name for name in bm.__all__ if inspect.isfunction(getattr(bm._metrics, name, None))}
     if missing := public - {case.function for case in METRICS}:
         raise LookupError(f"benches/cases.py has no case for {', '.join(sorted(missing))}")

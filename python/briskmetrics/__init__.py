@@ -1,72 +1,80 @@
 """Fast, exact evaluation metrics for machine learning: a drop-in for `sklearn.metrics`."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+import importlib as _importlib
+import sys as _sys
+import typing as _typing
 
-from . import _core, _metrics, textbook
+from . import _core, _migration, textbook
 from ._errors import InputError, InvalidParameterError, TooLargeError, UndefinedMetricWarning
 from ._metrics import *
 from ._metrics.confusion import ConfusionCounts
 from ._metrics.thresholds import BestThreshold
 from ._threads import get_num_threads, set_num_threads, simd_level
 
-if TYPE_CHECKING:
-    from . import boosting as boosting
-    from ._engine.evaluator import Evaluator
-    from ._evaluate.evaluate import evaluate
-    from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
-    from ._metrics.registry import Metric, metric
-    from ._report.report import Report
-    from ._sklearn.scorers import get_scorer, get_scorer_names
-
-__version__ = _core.VERSION
-
+# fmt: off
 __all__ = [
     "BestThreshold", "Comparison", "ConfusionCounts", "Evaluator", "InputError", "Interval",
-    "InvalidParameterError", "Metric", "Report", "TooLargeError", "UndefinedMetricWarning",
-    "compare", "confidence_interval", "evaluate", "get_num_threads", "get_scorer",
-    "get_scorer_names", "metric", "set_num_threads", "simd_level", "textbook",
-]  # fmt: skip
-__all__ += _metrics.__all__
+    "InvalidParameterError", "Metric", "Report", "Submission", "TooLargeError",
+    "UndefinedMetricWarning", "accuracy_score", "auc", "average_precision_score",
+    "balanced_accuracy_score", "best_threshold", "brier_score_loss", "calibration_curve",
+    "class_likelihood_ratios", "classification_report", "cohen_kappa_score", "compare",
+    "confidence_interval", "confusion_counts", "confusion_matrix", "confusion_matrix_at_thresholds",
+    "coverage_error", "d2_absolute_error_score", "d2_brier_score", "d2_log_loss_score",
+    "d2_pinball_score", "d2_tweedie_score", "dcg_score", "default_metrics", "det_curve", "evaluate",
+    "expected_calibration_error", "explained_variance_score", "f1_score", "fbeta_score",
+    "get_num_threads", "get_scorer", "get_scorer_names", "gini_score", "group_auc_score",
+    "hamming_loss", "hinge_loss", "hit_rate_at_k", "jaccard_score", "ks_score",
+    "label_ranking_average_precision_score", "label_ranking_loss", "log_loss", "matthews_corrcoef",
+    "max_error", "mean_absolute_error", "mean_absolute_percentage_error",
+    "mean_average_precision_at_k", "mean_gamma_deviance", "mean_percentage_error",
+    "mean_pinball_loss", "mean_poisson_deviance", "mean_squared_error", "mean_squared_log_error",
+    "mean_tweedie_deviance", "median_absolute_error", "metric", "metric_at_thresholds",
+    "multilabel_confusion_matrix", "multilabel_log_loss", "ndcg_at_k", "ndcg_score",
+    "normalized_entropy", "precision_at_k", "precision_recall_curve",
+    "precision_recall_fscore_support", "precision_score", "quadratic_weighted_kappa",
+    "qwk_thresholds", "r2_score", "recall_at_k", "recall_score", "reciprocal_rank_at_k",
+    "roc_auc_score", "roc_curve", "root_mean_squared_error", "root_mean_squared_log_error",
+    "set_num_threads", "simd_level", "textbook", "top_k_accuracy_score", "zero_one_loss",
+]
+__version__ = _core.VERSION
 
-# Loaded on first use, which keeps the import quick.
-_LAZY = {
-    "._metrics.registry": "Metric metric",
-    "._engine.evaluator": "Evaluator",
-    "._report.report": "Report",
-    "._intervals.intervals": "Comparison Interval compare confidence_interval",
-    "._sklearn.scorers": "get_scorer get_scorer_names",
-    "._evaluate.evaluate": "evaluate",
-    "sklearn.metrics": """
-        ConfusionMatrixDisplay DetCurveDisplay DistanceMetric PrecisionRecallDisplay
-        PredictionErrorDisplay RocCurveDisplay adjusted_mutual_info_score adjusted_rand_score
-        calinski_harabasz_score check_scoring cluster completeness_score consensus_score
-        davies_bouldin_score euclidean_distances fowlkes_mallows_score
-        homogeneity_completeness_v_measure homogeneity_score make_scorer mutual_info_score
-        nan_euclidean_distances normalized_mutual_info_score pair_confusion_matrix pairwise
-        pairwise_distances pairwise_distances_argmin pairwise_distances_argmin_min
-        pairwise_distances_chunked pairwise_kernels rand_score silhouette_samples silhouette_score
-        v_measure_score""",
-}
-_MODULE_OF = {name: module for module, names in _LAZY.items() for name in names.split()}
+# What type checkers see. At run time these names load on first use, which keeps the import quick.
+if _typing.TYPE_CHECKING:
+    from . import boosting as boosting
+    from ._engine.evaluator import Evaluator
+    from ._evaluate.evaluate import default_metrics, evaluate
+    from ._evaluate.submission import Submission
+    from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
+    from ._metrics.metric import Metric, metric
+    from ._report.report import Report
+    from ._sklearn.forwarding import *
+    from ._sklearn.scorers import get_scorer, get_scorer_names
+else:
+    _LAZY = {
+        "._engine.evaluator": "Evaluator",
+        "._evaluate.evaluate": "default_metrics evaluate",
+        "._evaluate.submission": "Submission",
+        "._intervals.intervals": "Comparison Interval compare confidence_interval",
+        "._metrics.metric": "Metric metric",
+        "._report.report": "Report",
+        "._sklearn.scorers": "get_scorer get_scorer_names",
+    }
+    _MODULE_OF = {name: module for module, names in _LAZY.items() for name in names.split()}
 
+    def __getattr__(name):
+        if name == "boosting":
+            return _importlib.import_module(".boosting", __name__)
+        if name in _MODULE_OF:
+            found = getattr(_importlib.import_module(_MODULE_OF[name], __name__), name)
+        else:
+            found = _importlib.import_module("._sklearn.forwarding", __name__).forwarded(name)
+        globals()[name] = found
+        return found
 
-def __getattr__(name: str) -> Any:
-    if name == "boosting":
-        return importlib.import_module(".boosting", __name__)
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    try:
-        module = importlib.import_module(_MODULE_OF[name], __name__)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"briskmetrics.{name} needs scikit-learn, which is not installed: "
-            "pip install scikit-learn",
-            name=error.name,
-        ) from error
-    globals()[name] = getattr(module, name)
-    return globals()[name]
+    def __dir__():
+        return sorted({*globals(), *__all__})
+# fmt: on
 
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+for _name in globals().keys() & {*__all__} - {"textbook"}:
+    globals()[_name].__module__ = __name__
+_sys.meta_path.append(_migration.OldModules())

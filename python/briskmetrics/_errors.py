@@ -6,7 +6,7 @@ import functools
 import sys
 import warnings
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,16 +14,26 @@ from . import _core
 from ._types import Value
 
 E = TypeVar("E", bound=Exception)
+T = TypeVar("T")
 
 
+def public(definition: T) -> T:
+    """Gives a class or function the path that users import it by, which pickles then name."""
+    definition.__module__ = "briskmetrics"
+    return definition
+
+
+@public
 class UndefinedMetricWarning(UserWarning):
     """A metric has no value for this input, so a stated substitute is returned."""
 
 
+@public
 class InvalidParameterError(ValueError, TypeError):
     """An argument has the wrong type or is not one of the allowed options."""
 
 
+@public
 class InputError(ValueError):
     """A bad value in the data. `argument`, `row` and `column` say where the first one is."""
 
@@ -38,8 +48,30 @@ class InputError(ValueError):
         return f"{self.problem.rstrip('.')}. See {self.argument} at {place}."
 
 
+@public
 class TooLargeError(ValueError, MemoryError):
     """A request needs more memory than the stated limit, or than is free."""
+
+
+class UsageError(ValueError):
+    """The arguments do not make sense together, whatever the rows hold."""
+
+
+class TooFewClasses(ValueError):
+    """The rows lack a class. In a stream, a later batch may bring it."""
+
+
+class TooManyClasses(ValueError):
+    """The rows have more classes than `limit`."""
+
+    def __init__(self, message: str, limit: int = 2) -> None:
+        super().__init__(message)
+        self.limit = limit
+
+
+def require(condition: object, problem: str, kind: type[ValueError] = ValueError) -> None:
+    if not condition:
+        raise kind(problem)
 
 
 def too_large(size: int, what: str = "This request") -> TooLargeError:
@@ -66,7 +98,7 @@ _TWIN_MODULES = {
 }
 
 
-def _rebuild(ours: type[E], arguments: tuple[Any, ...]) -> E:
+def _rebuild(ours: type[E], arguments: tuple[object, ...]) -> E:
     return compatible(ours)(*arguments)
 
 
@@ -94,7 +126,15 @@ def entry_point() -> tuple[str, int]:
     return frame.f_code.co_qualname.removesuffix(".__init__"), level
 
 
-Note = tuple[Value, str]
+class Note(NamedTuple):
+    """A warning, with the slots that it is about."""
+
+    where: Value
+    text: str
+    # Why the metric is undefined there, if its value is a substitute and not NaN.
+    undefined: str | None = None
+
+
 _notes: contextvars.ContextVar[list[Note] | None] = contextvars.ContextVar("notes", default=None)
 
 
@@ -111,12 +151,15 @@ def collected_notes() -> Iterator[list[Note]]:
 
 
 def warn(
-    message: str, category: type[Warning] = UndefinedMetricWarning, where: Value = True
+    message: str,
+    category: type[Warning] = UndefinedMetricWarning,
+    where: Value = True,
+    undefined: str | None = None,
 ) -> None:
     """Warns if `where` is true anywhere. Its last axis runs over slots, if there are any."""
     if not (where.any() if isinstance(where, np.ndarray) else where):
         return
     if (notes := _notes.get()) is not None:
-        notes.append((where, message))
+        notes.append(Note(where, message, undefined))
     else:
         warnings.warn(message, compatible(category), stacklevel=entry_point()[1])

@@ -2,7 +2,6 @@
 
 import math
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -34,26 +33,26 @@ def check_label(name: str, value: object, *, optional: bool = True) -> None:
         raise bad_option(name, "a number, a string or a bool" + " or None" * optional, value)
 
 
-def check_real(name: str, value: Any, low: float, high: float, ends: str = "[]") -> float:
+def check_real(name: str, value: object, low: float, high: float, ends: str = "[]") -> float:
     """`ends` says in interval notation which ends belong to the range."""
-    is_real = type(value) is float or isinstance(value, Real)
-    if is_real:
-        above = value >= low if ends[0] == "[" else value > low
-        below = value <= high if ends[1] == "]" else value < high
-        # An int can lie below infinity and still be too large for a float.
-        if above and below and (type(value) is not int or value.bit_length() < 1024):
-            return float(value)
+    # An int can lie below infinity and still be too large for a float.
+    is_huge = type(value) is int and value.bit_length() >= 1024
+    if type(value) is float or (isinstance(value, Real) and not is_huge):
+        number = float(value)
+        above = number >= low if ends[0] == "[" else number > low
+        if above and (number <= high if ends[1] == "]" else number < high):
+            return number
     raise bad_option(name, f"a float in the range {ends[0]}{low}, {high}{ends[1]}", value)
 
 
-def check_integer(name: str, value: Any, low: int, high: float = math.inf) -> int:
+def check_integer(name: str, value: object, low: int, high: float = math.inf) -> int:
     if (type(value) is int or isinstance(value, Integral)) and low <= int(value) <= high:
         return int(value)
     end = "inf)" if high == math.inf else f"{high}]"
     raise bad_option(name, f"an int in the range [{low}, {end}", value)
 
 
-def check_cutoff(value: Any, low: int = 1) -> float:
+def check_cutoff(value: object, low: int = 1) -> float:
     """A `k` as the kernels take it. No list is long enough to tell the largest ones apart."""
     return float(min(check_integer("k", value, low), 10**300))
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from ._boosting.scoring import value_of
 from ._boosting.training import lightgbm_training, xgboost_training
-from ._metrics.registry import Metric
-from ._metrics.registry import metric as make_metric
+from ._metrics.metric import Metric
+from ._metrics.metric import metric as make_metric
 from ._types import Array
 
 if TYPE_CHECKING:

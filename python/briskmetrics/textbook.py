@@ -6,3 +6,5 @@ For those, see `briskmetrics.mean_average_precision_at_k`.
 from ._metrics.textbook import apk, mapk, pk
 
 __all__ = ["apk", "mapk", "pk"]
+for _function in (apk, mapk, pk):
+    _function.__module__ = __name__

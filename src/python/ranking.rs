@@ -119,12 +119,12 @@ pub fn curve<'py>(
     Ok([viewed(column(0)?, scale.type_name())?, column(1)?, column(2)?])
 }
 
-/// The threshold; then the positive and negative weight at or above it, and in all.
+/// For each slot, the threshold; then the positive and negative weight at or above it, and in all.
 #[pyfunction]
 pub fn best_threshold<'py>(
     scored: Scored<'py>,
     criterion: &str,
-) -> PyResult<(Object<'py>, [f64; 4])> {
+) -> PyResult<(Object<'py>, Object<'py>)> {
     let criterion = match criterion {
         "top_left" => Criterion::TopLeft,
         "youden" => Criterion::Youden,
@@ -132,12 +132,18 @@ pub fn best_threshold<'py>(
         "mcc" => Criterion::Matthews,
         other => return Err(unknown(other)),
     };
-    let search = |input: &ScoredRows, _: &Rows| {
-        Ok((sweep(input, &Best::new(criterion), None)?.swap_remove(0), input.scale))
-    };
-    let (Best { key, above, total, .. }, scale) = on_scored(&scored, search)?;
-    let threshold = scores(scored.1.py(), vec![scale.score_bits(key)], scale.type_name())?;
-    Ok((threshold, [above.positive, above.negative, total.positive, total.negative]))
+    let (bits, table, scale) = on_scored(&scored, |input, _| {
+        let slots = sweep(input, &Best::new(criterion), None)?;
+        let mut table = memory::zeroed(4 * slots.len())?;
+        for (slot, Best { above, total, .. }) in slots.iter().enumerate() {
+            let weights = [above.positive, above.negative, total.positive, total.negative];
+            (0..4).for_each(|field| table[field * slots.len() + slot] = weights[field]);
+        }
+        let bits = memory::collect(slots.iter().map(|best| input.scale.score_bits(best.key)))?;
+        Ok((bits, table, input.scale))
+    })?;
+    let py = scored.1.py();
+    Ok((scores(py, bits, scale.type_name())?, fields(py, table, &scored.3)?))
 }
 
 /// For each slot, the values just below and above the quantile; zeros if it has no weight.

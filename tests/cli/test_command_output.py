@@ -12,7 +12,7 @@ import pytest
 
 import briskmetrics as bm
 from briskmetrics._cli import commands, output
-from briskmetrics._metrics._traits import TRAITS
+from briskmetrics._metrics.formula import DEFINITIONS
 
 FILE = "examples/predictions.csv"
 CLICKS = f"eval {FILE} --true click --score a"
@@ -48,7 +48,9 @@ def test_csv_cells_stay_text_and_numbers_stay_numbers(save, run):
 @pytest.mark.parametrize("form", ["json", "csv"])
 def test_notes_go_to_stderr(save, run, form):
     save(y=["a", "b", "b"], p=[0.25, 0.75, None])
-    _, out, err = run(f"eval f.csv --true y --score p -m auc --drop-nulls --format {form}")
+    _, out, err = run(
+        f"eval f.csv --true y --score p -m auc --drop-nulls --pos-label b --format {form}"
+    )
     assert len(out.splitlines()) == 1 + (form == "csv")
     assert "1 row(s) with nulls were dropped" in err
     assert "positive class is 'b'" in err
@@ -75,7 +77,7 @@ def test_list_names_every_metric_in_a_form_that_works(run):
     lines = run("list").out.partition("\n\n")[0].splitlines()[1:]
     names = [line.split()[0].replace("@K", "@3") for line in lines if not line.startswith(" ")]
     metrics = [bm.metric(name, **({"beta": 2} if name == "fbeta" else {})) for name in names]
-    assert [each.function for each in metrics] == list(TRAITS)
+    assert [each.function for each in metrics] == list(DEFINITIONS)
 
 
 def test_version_and_help(run):

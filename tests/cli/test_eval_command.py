@@ -47,7 +47,8 @@ def test_json_is_the_rows_of_the_library(rows):
         ({"y": Y, "p": P, "l": Y[::-1]}, "--score p --pred l", BINARY + LABELS),
         ({"y": Y, "p": P, "u": Y.cumsum()}, "--score p --groups u", [*BINARY, "group_auc"]),
         ({"y": 0 * Y, "p": P}, "--score p", BINARY),
-        ({"y": ["a", "a"], "p": ["a", "b"]}, "--pred p", LABELS),
+        ({"y": ["a", "a"], "p": ["a", "b"]}, "--pred p", MANY),
+        ({"y": ["a", "a"], "p": ["a", "b"]}, "--pred p --pos-label a", LABELS),
         ({"y": [1, 2, 3], "p": [1, 3, 3]}, "--pred p", MANY),
         ({"y": ["New York", "NA", "Rome"], "p": ["New York", "Rome", "NA"]}, "--pred p", MANY),
         ({"y": P, "p": P[::-1]}, "--pred p", VALUES),
@@ -84,14 +85,15 @@ def test_the_last_row_counts_in_the_choice(small_batches, values, last_row, flag
 @pytest.mark.parametrize(
     ("classes", "flag"),
     [
-        (("Good", "Poor"), ""),
+        (("Good", "Poor"), "--pos-label Poor"),
         (("Poor", "Good"), "--pos-label Good"),
         (("no", "yes"), ""),
         (("no", "yes"), "--pos-label yes"),
         (("Yes", "No"), "--pos-label No"),
         (("TRUE", "FALSE"), "--pos-label false"),
         ((1, 0), "--pos-label 0"),
-        ((1, 2), ""),
+        ((1, 2), "--pos-label 2"),
+        (("negative", "Positive"), ""),
         ((2, 1), "--pos-label 1.0"),
         ((1, -1), "--pos-label -1"),
         (("07", "007"), "--pos-label 007"),
@@ -109,12 +111,13 @@ def test_every_metric_has_the_same_positive_class(save, values, classes, flag, l
 
 def test_classes_keep_their_names(save, run, rows):
     save(y=["Good", "Good", "Good", "Poor"], p=[0.9, 0.8, 0.1, 0.2])
-    assert "positive class is 'Poor', not 'Good'" in run(f"{EVAL} --score p").out
+    assert "whether 'Good' or 'Poor' is the positive class" in run(f"{EVAL} --score p").err
+    assert "positive class is 'Poor'" in run(f"{EVAL} --score p --pos-label Poor").out
     command = f"{EVAL} --score p --threshold 0.5 --pos-label Good"
     [row] = rows(f"{command} -m confusion_matrix")
-    assert (row["labels"], row["value"]) == (["Poor", "Good"], [[1, 0], [1, 2]])
-    [row] = rows(f"{command} -m 'confusion_matrix(labels=[Good, Poor])'")
     assert (row["labels"], row["value"]) == (["Good", "Poor"], [[2, 1], [0, 1]])
+    [row] = rows(f"{command} -m 'confusion_matrix(labels=[Poor, Good])'")
+    assert (row["labels"], row["value"]) == (["Poor", "Good"], [[1, 0], [1, 2]])
     by_class = rows(f"{command} -m accuracy --by y")
     assert [(row["y"], row["n"]) for row in by_class] == [("Good", 3), ("Poor", 1)]
 
@@ -122,7 +125,8 @@ def test_classes_keep_their_names(save, run, rows):
 @pytest.mark.parametrize(("first", "second"), [("a", "b"), (1, 2)])
 def test_a_late_third_class_is_located(small_batches, error, first, second):
     Path("f.csv").write_text("y,p\n" + f"{first},0\n{second},1\n" * 20 + "c,1")
-    assert "line 42, column 'y': 'c' is a third class" in error(f"{EVAL} --score p -m auc")
+    found = error(f"{EVAL} --score p -m auc --pos-label {second}")
+    assert "line 42, column 'y': y_true has 3 classes" in found
 
 
 def test_class_scores(save, rows, values):
@@ -201,7 +205,7 @@ def test_a_spreadsheet_gives_an_auc_with_its_interval_and_threshold(run):
     lines = [f"{'Poor' if y else 'Good'};{p + 1e-7:.7f}" for y, p in zip(Y, P, strict=True)]
     text = "\r\n".join(["Study;", "Outcome;Marker", *lines]).replace(".", ",")
     Path("f.csv").write_text(text, "utf-8-sig")
-    out = run("eval f.csv --true outcome --score marker --ci --best-threshold").out
+    out = run("eval f.csv --true outcome --score marker --pos-label Poor --ci --best-threshold").out
     interval = bm.confidence_interval("auc", Y, P)
     assert f"{interval.value:.6f}  10  {interval.low:.6f}" in out
     assert "marker >= 0.7000001: tp 3, fp 0, fn 1, tn 6." in out
@@ -220,22 +224,21 @@ def test_values_that_look_alike_stay_apart_with_a_note(save, run):
         ("", "--pred, --score"),
         ("--score nope", "its columns are 'click', 'a', 'b', 'country', 'user'"),
         ("--score country", "line 2, column 'country': 'BR' is not a number"),
-        ("--score a -m f1", "add --threshold"),
+        ("--score a -m f1", "a threshold (--threshold)"),
         ("--score a -m auk", "Did you mean 'auc'"),
         ("--score a -m fbeta", "beta"),
         ("--score a -m 'fbeta(2)'", "as in 'fbeta(beta=2)'"),
         ("--score a -m 'fbeta(beta=2'", "cannot read -m"),
         ("--score a -m 'fbeta(beta=2**9)'", "cannot read the options"),
         ("--score a -m 'f1(pos_label=0)'", "--pos-label"),
-        ("--score a -m gauc", "needs --groups"),
-        ("--score a -m auc --groups user", "--groups is for"),
-        ("--score a -m map@3", "needs --pred"),
-        ("--score a -m auc --threshold 0.5", "--threshold is for"),
-        ("--score a -m rmse --pos-label 0", "leave out --pos-label"),
-        ("--score a --pos-label 2", "which has 0, 1"),
-        ("--score a --pos-label 0 -m auc,rmse", "separate runs"),
-        ("--score a --true country", "more than two classes ('BR', 'DE', 'JP', 'US')"),
-        ("--class-scores BR=a,DE=b --true country", "no column for the class 'JP', 'US'"),
+        ("--score a -m gauc", "needs groups (--groups)"),
+        ("--score a -m auc --groups user", "(--groups) is only for group_auc"),
+        ("--score a -m map@3", "needs y_pred (--pred)"),
+        ("--score a -m auc --threshold 0.5", "Leave out threshold (--threshold)"),
+        ("--score a -m rmse --pos-label 0", "Leave out pos_label (--pos-label)"),
+        ("--score a --pos-label 2", "one of [0 1]"),
+        ("--score a --true user", "--true takes one value, but is given twice"),
+        ("--score a --ci --seed 1 --seed 2", "--seed takes one value"),
         ("--class-scores a", "two or more classes"),
         ("--score a --clusters user", "add --ci"),
         ("--score a --ci 5", "not a level"),
@@ -246,6 +249,13 @@ def test_values_that_look_alike_stay_apart_with_a_note(save, run):
 )
 def test_errors(error, flags, message):
     assert message in error(f"{CLICKS} {flags}")
+
+
+def test_too_many_classes_for_the_scores(error):
+    command = f"eval {FILE} --true country"
+    assert "4 classes, ['BR' 'DE' 'JP' 'US']" in error(f"{command} --score a")
+    found = error(f"{command} --class-scores BR=a,DE=b -m log_loss")
+    assert "not belonging to the passed labels ['BR', 'DE']" in found
 
 
 def test_errors_about_files(error):

@@ -53,7 +53,8 @@ def test_thinned_curves_enclose_the_reported_areas(classes):
     generator = np.random.default_rng(0)
     y = generator.integers(0, 2, 100_000)
     data = {"y": np.take(classes, y), "p": y + generator.normal(size=len(y)), "w": 1 + y}
-    report = bm.evaluate(data, ["auc", "ap"], y_true="y", y_score="p", sample_weight="w")
+    options = {"sample_weight": "w", "pos_label": classes[1]}
+    report = bm.evaluate(data, ["auc", "ap"], y_true="y", y_score="p", **options)
     drawn = panels(report)
     for title, name in zip(CURVES, ["auc", "ap"], strict=False):
         x, y = drawn[title].lines[-1].get_data()

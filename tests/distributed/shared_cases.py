@@ -74,7 +74,7 @@ def assert_same(report, frame, asked):
     expected = bm.evaluate(frame, **asked)
     assert (report.by, report.dropped) == (expected.by, expected.dropped)
     for ours, theirs in ((report, expected), (report.overall, expected.overall)):
-        ours, theirs = ours.columns(), theirs.columns()
+        ours, theirs = ours._results.columns(), theirs._results.columns()
         for name, got, wanted in zip(ours["metric"], ours["value"], theirs["value"], strict=True):
             is_exact = name in ("roc_auc", "ks", *COUNTS) and "sample_weight" not in asked
             tolerance = 0 if is_exact else 1e-12

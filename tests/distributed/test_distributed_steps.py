@@ -68,7 +68,8 @@ def traffic(monkeypatch):
 
 MORE = {
     "text labels": request(
-        ["roc_auc", bm.metric("ap", pos_label="no"), bm.metric("ks", pos_label="yes"), "log_loss"],
+        ["roc_auc", bm.metric("ap", pos_label="no"), "ks", "log_loss"],
+        pos_label="no",
         y_true="word",
         by="country",
     ),
@@ -218,9 +219,9 @@ def test_progress_hears_of_the_end(frame):
         (request(["median_absolute_error"]), "median_absolute_error cannot run on Dask or Spark"),
         (request(["d2_pinball"]), "d2_pinball cannot run"),
         (request(["auc"], confidence=0.95), "Intervals .* cannot run"),
-        (request(["roc_auc_ovr"]), "roc_auc_ovr of more than one score"),
-        (request(["ap"], y_score={"m": ["p0", "p1", "p2"]}), "ap of more than one score"),
-        (request(["auc"], y_score="lists"), "auc of more than one score"),
+        (request(["roc_auc_ovr"]), "roc_auc_ovr cannot run"),
+        (request(["ap"], y_score={"m": ["p0", "p1", "p2"]}), "ap of more than two classes"),
+        (request(["auc"], y_score="lists"), "auc of more than two classes"),
         (request(["auc"], by="city"), "has no column 'city'; its columns are 'click'"),
     ],
 )
@@ -228,7 +229,7 @@ def test_refused_before_any_work(frame, asked, message):
     def unreadable(_):
         raise AssertionError("a partition was read")
 
-    meta = frame[:0].assign(lists=pd.Series([], dtype=pd.ArrowDtype(pa.list_(pa.float64()))))
+    meta = frame[:0].assign(lists=pd.Series([], dtype=pd.ArrowDtype(pa.list_(pa.float64(), 3))))
     with pytest.raises(ValueError, match=message):
         bm.evaluate(dd.from_map(unreadable, range(2), meta=meta), **asked)
 
@@ -237,12 +238,12 @@ def test_refused_before_any_work(frame, asked, message):
     ("change", "asked", "message"),
     [
         ({}, request(["auc"], y_score="holes"), r"^partition \d, row \d+, column 'holes': .*NaN"),
-        ({}, request(["auc"], y_true="species"), "3 classes"),
+        ({}, request(["ks"], y_true="species"), "3 classes"),
         ({}, request([bm.metric("ap", pos_label=5)]), "pos_label=5 is not a valid label"),
-        ({"a": [[0.5, 0.5]] * ROWS}, request(["ap"]), "ap of more than one score"),
+        ({"a": [[0.5, 0.25, 0.25]] * ROWS}, request(["ap"]), "ap of more than two classes"),
         ({"weight": 0.0}, request(["auc"], sample_weight="weight"), "at least one non-zero"),
         ({"a": np.nan}, request(["auc"], drop_nulls=True), "all 6,000 had nulls"),
-        ({"species": "ant"}, BROAD["several classes"], "only one label"),
+        ({"species": "ant"}, BROAD["several classes"], "has 1 class"),
         (
             {"weight": [-1.0] + [1.0] * (ROWS - 1)},
             request(["auc"], sample_weight="weight"),

@@ -132,12 +132,10 @@ def test_no_rows(source):
 def test_refused_before_any_job(spark, source):
     three = {"ml_attr": {"num_attrs": 3}}
     wide = with_vectors(source, "p0", "p1", "p2").withMetadata("vector", three)
-    wide = wide.withColumn("lists", f.array("p0", "p1"))
     jobs = spark.sparkContext.statusTracker().getJobIdsForGroup
     before = set(jobs())
-    for column in ("vector", "lists"):
-        with pytest.raises(ValueError, match="auc of more than one score"):
-            bm.evaluate(wide, **request(["auc"], y_score=column))
+    with pytest.raises(ValueError, match="auc of more than two classes"):
+        bm.evaluate(wide, **request(["auc"], y_score="vector"))
     with pytest.raises(ValueError, match="streaming"):
         bm.evaluate(spark.readStream.format("rate").load(), **request(["auc"]))
     assert set(jobs()) == before

@@ -55,12 +55,12 @@ def test_a_pages_examples_run_in_order(page):
 
 
 def test_docstring_examples_hold():
+    # Public names belong to the package, whichever module defines them.
+    names = {"np": np, "bm": bm} | {name: getattr(bm, name) for name in bm.__all__}
     tests = [
         test
-        for name in MODULES
-        for test in doctest.DocTestFinder().find(
-            importlib.import_module(name), extraglobs={"np": np, "bm": bm}
-        )
+        for name in ["briskmetrics", *MODULES]
+        for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=names)
         if test.examples
     ]
     assert len(tests) > 70

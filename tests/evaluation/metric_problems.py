@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 import briskmetrics as bm
-from briskmetrics._metrics._traits import TRAITS
+from briskmetrics._metrics.formula import DEFINITIONS
 
 M = bm.metric
 
@@ -18,6 +18,7 @@ class Problem(NamedTuple):
     argument: str
     metrics: list
     users: object = None
+    pos_label: object = None
 
     def keywords(self, rows):
         """The arguments of `update` for some rows."""
@@ -34,6 +35,9 @@ class Problem(NamedTuple):
             value = metric.function(self.truth[rows], self.other[rows], **metric.options, **more)
         return value, [str(warning.message) for warning in caught]
 
+    def evaluator(self, weighted):
+        return bm.Evaluator(self.chosen(weighted), pos_label=self.pos_label)
+
     def chosen(self, weighted):
         def takes_weights(each):
             return each.function is not bm.max_error and each.option("multi_class") != "ovo"
@@ -42,7 +46,7 @@ class Problem(NamedTuple):
 
 
 def taking(kind):
-    return [function for function, (takes, _) in TRAITS.items() if takes == kind]
+    return [function for function, (takes, *_) in DEFINITIONS.items() if takes == kind]
 
 
 def as_objects(rows):
@@ -68,14 +72,14 @@ def binary(rng, n, classes, scores):
         metrics = [
             "auc", M("auc", max_fpr=0.3), "gini", "ks", "gauc", M("gauc", average="uniform"),
             "log_loss", "d2_log_loss", "ne", "ece", "hinge_loss", M("top_k_accuracy", k=1),
+            "best_threshold", M("tpr_at_threshold", criterion="f1"), "fpr_at_threshold",
             M("ap", **positive), M("brier", **positive), M("d2_brier", **positive),
-            M("ap", pos_label=classes[0].item()),
         ]  # fmt: skip
-        return Problem(classes[y], p, "y_score", metrics, rng.integers(0, 8, n))
+        return Problem(classes[y], p, "y_score", metrics, rng.integers(0, 8, n), classes[1].item())
     metrics = [M(name, **positive) for name in ("f1", "precision", "recall", "jaccard")]
     metrics += [M("fbeta", beta=2, **positive), "confusion_matrix", *AGREEMENT]
     metrics += ["positive_likelihood_ratio", "negative_likelihood_ratio"]
-    return Problem(classes[y], classes[(p > 0.5) * 1], "y_pred", metrics)
+    return Problem(classes[y], classes[(p > 0.5) * 1], "y_pred", metrics, None, classes[1].item())
 
 
 def multiclass(rng, n, classes, scores):

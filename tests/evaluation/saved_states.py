@@ -58,7 +58,7 @@ STATES = {
 
 def evaluator_of(name):
     metrics, rows, _ = STATES[name]
-    return bm.Evaluator(metrics).update(**rows)
+    return bm.Evaluator(metrics, pos_label=2 if name == "one_class" else None).update(**rows)
 
 
 def completed(evaluator, name):

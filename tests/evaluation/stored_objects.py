@@ -19,19 +19,24 @@ TABLE = {"y": Y, "a": A, "b": B, "g": ["u"] * 2 + ["v"] * 10, "word": np.take(["
 TABLE["rating"] = Y + 1
 
 
-def objects():
+def ambiguous_evaluators():
+    """Today these need `pos_label`."""
+    words = bm.Evaluator(["auc", "log_loss", "accuracy"], threshold=0.5)
+    ratings = bm.Evaluator(["auc", "ap", "precision", "ece"], threshold=0.5)
+    return {
+        "evaluator words": words.update(TABLE["word"], y_score=A),
+        "evaluator ratings": ratings.update(TABLE["rating"], y_score=A),
+    }
+
+
+def objects(ambiguous=True):
     options = {"y_true": "y", "y_score": ["a", "b"], "threshold": 0.5}
     metrics = ["auc", bm.metric("fbeta", beta=2), "confusion_matrix"]
     flipped = bm.metric("recall", pos_label=0, threshold=0.5)
     return {
         **{f"evaluator {name}": evaluator_of(name) for name in STATES},
         "evaluator empty": bm.Evaluator(["auc", "f1"], threshold=0.5),
-        "evaluator words": bm.Evaluator(["auc", "log_loss", "accuracy"], threshold=0.5).update(
-            TABLE["word"], y_score=A
-        ),
-        "evaluator ratings": bm.Evaluator(["auc", "ap", "precision", "ece"], threshold=0.5).update(
-            TABLE["rating"], y_score=A
-        ),
+        **(ambiguous_evaluators() if ambiguous else {}),
         "evaluator flipped": bm.Evaluator([flipped, "log_loss"]).update(Y, y_score=A),
         "report": bm.evaluate(TABLE, metrics, **options),
         "report by": bm.evaluate(TABLE, metrics, by="g", **options),

@@ -1,7 +1,6 @@
 """`evaluate` on every kind of source."""
 
 import math
-import pickle
 
 import duckdb
 import numpy as np
@@ -13,7 +12,6 @@ import pytest
 from metric_problems import problem_named
 
 import briskmetrics as bm
-from briskmetrics._engine.request import ColumnRequest
 
 
 def written(name, write):
@@ -182,12 +180,3 @@ def test_several_true_columns_and_list_columns():
 def test_bad_requests(options, message):
     with pytest.raises(ValueError, match=message):
         bm.evaluate(logs(), "auc", y_true="click", **options)
-
-
-def test_a_request_travels_to_workers():
-    table, named = class_table()
-    request = ColumnRequest(["accuracy"], None, "y", None, named, None, None, None)
-    copy = pickle.loads(pickle.dumps(request))
-    remote = copy.evaluator().update(**copy.arguments(table))
-    merged = request.evaluator().merge(pickle.loads(pickle.dumps(remote)))
-    assert merged.compute().rows() == remote.compute().rows()

@@ -38,7 +38,7 @@ REFUSED = [
     (["accuracy"], BY, {"by": ["a", 1, "b"]}, "string and number.*row 1"),
     (["accuracy"], LABELS | {"by": [1, 2, 3]}, {"by": [1, NAN, b"x"]}, "bytes after.*row 2"),
     *[
-        ([name], USERS, change, message)
+        ([name], USERS if name == "gauc" else SCORES, change, message)
         for name in ("auc", "ap", "gauc", "log_loss", "brier", "ece", M("f1", threshold=0.5))
         for change, message in [
             ({"y_true": [1, 2, 1]}, "y_true at row 1"),
@@ -64,7 +64,7 @@ REFUSED = [
             ({"y_score": np.where(EYE[::-1], NAN, 0.5)}, "NaN at row 0, column 2"),
         ]
     ],
-    (["roc_auc_ovr"], COLUMNS, {"y_score": EYE * [1, 2, 1]}, "sum to 1.*row 1"),
+    (["roc_auc_ovr"], COLUMNS, {"y_score": EYE * [1, 2, 1]}, "sum up to 1.*row 1"),
     (["roc_auc_ovo"], COLUMNS, {"sample_weight": [1, 2, 3]}, "sample_weight is not supported"),
     (["roc_auc_ovr"], COLUMNS, {"y_true": EYE}, "columns"),
     (["auc"], MULTILABEL, {"y_true": 2 * EYE}, "not supported"),
@@ -98,10 +98,10 @@ def test_a_refused_batch_changes_nothing(metrics, good, change, message):
     ("metric", "bad", "message", "good"),
     [
         ("f1", {"y_true": [0, 0, 2, 1, 1], "y_pred": [0] * 5}, "y_true at row 2", LABELS),
-        ("f1", {"y_true": ["a", "b"], "y_pred": ["a", "a"]}, "pos_label=1", LABELS),
+        ("f1", {"y_true": ["a", "b"], "y_pred": ["a", "a"]}, "'a' or 'b' is the positive", LABELS),
         ("f1", SCORES, "threshold", LABELS),
         ("f1_samples", LABELS, "Samplewise", {"y_true": EYE, "y_pred": EYE}),
-        ("ap", SCORES | {"y_true": [2, 3, 3]}, "pos_label=1", SCORES),
+        ("ap", SCORES | {"y_true": [2, 3, 3]}, "2 or 3 is the positive", SCORES),
         ("auc", COLUMNS, "multi_class", SCORES),
         ("auc", LABELS, "needs y_score", SCORES),
         ("gini", MULTILABEL, "1d array", SCORES),
@@ -124,7 +124,7 @@ def test_a_refused_merge_changes_nothing():
         (bm.Evaluator("f1", threshold=0.5), "different requests"),
         (bm.Evaluator(M("f1", name="f1", pos_label=0)), "different requests"),
         (bm.Evaluator("f1").update(**BY), "inputs differ"),
-        (bm.Evaluator("f1").update([1, 2], [1, 2]), "multiclass"),
+        (bm.Evaluator("f1").update([2], [2]), "multiclass"),
         ("f1", "an Evaluator"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -151,8 +151,12 @@ def test_no_rows_and_no_weight_are_errors_until_more_come():
     ],
 )  # fmt: skip
 def test_an_undefined_group_gets_nan_and_a_reason(metric, reason):
-    evaluator = bm.Evaluator([metric, "log_loss"], threshold=0.5)
-    evaluator.update([0, 1, 0, 0], y_score=[0.1, 0.9, 0.2, 0.3], by=[0, 0, 1, 1], groups=[0] * 4)
+    threshold, groups = (
+        0.5 if M(metric).takes == "labels" else None,
+        [0] * 4 if metric == "gauc" else None,
+    )
+    evaluator = bm.Evaluator([metric, "log_loss"], threshold=threshold)
+    evaluator.update([0, 1, 0, 0], y_score=[0.1, 0.9, 0.2, 0.3], by=[0, 0, 1, 1], groups=groups)
     defined, _, undefined, loss = evaluator.compute().rows()
     assert math.isfinite(defined["value"]) and "reason" not in defined
     assert math.isnan(undefined["value"]) and reason in undefined["reason"]
@@ -183,7 +187,7 @@ def test_an_undefined_row_of_a_mean_over_rows_marks_its_group():
 @pytest.mark.parametrize("name", MAKERS)
 def test_a_group_without_weight_is_undefined(name):
     problem, by = problem_named(name, 200), np.arange(200) % 2
-    evaluator = bm.Evaluator(problem.chosen(True))
+    evaluator = problem.evaluator(True)
     rows = (
         evaluator.update(**problem.keywords(np.arange(200)), by=by, sample_weight=by)
         .compute()

@@ -15,7 +15,10 @@ LOGS = {
 
 
 def report_of(metrics, y_score="a", logs=LOGS, **options):
-    return bm.evaluate(logs, metrics, y_true="y", y_score=y_score, threshold=0.5, **options)
+    listed = metrics if isinstance(metrics, list) else [metrics]
+    if any(each.takes == "labels" and each.threshold is None for each in map(bm.metric, listed)):
+        options["threshold"] = 0.5
+    return bm.evaluate(logs, metrics, y_true="y", y_score=y_score, **options)
 
 
 def test_rows_are_sorted_by_group_and_hold_plain_values():

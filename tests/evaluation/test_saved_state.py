@@ -19,7 +19,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 @pytest.mark.parametrize("grouped", [False, True])
 def test_a_loaded_evaluator_goes_on_as_if_never_saved(name, grouped, tmp_path):
     problem = problem_named(name, 2600)
-    evaluator = bm.Evaluator(problem.chosen(False))
+    evaluator = problem.evaluator(False)
     control = copy.deepcopy(evaluator)
     for rows in np.split(np.arange(2600), [0, 1, 1300]):
         for each in (evaluator, control):
@@ -44,7 +44,7 @@ def test_version_1_files_still_give_their_values(name):
 
 
 def test_the_fixtures_hold_every_kind_of_part():
-    trees = [container.unpack(path.read_bytes()) for path in FIXTURES.glob("*.state")]
+    trees = [container.unpack(path.read_bytes())[1] for path in FIXTURES.glob("version1_*.state")]
     assert {part["kind"] for tree in trees for part in tree["parts"]} == {
         "sums", "class_sums", "label_counts", "row_patterns", "decisions", "classes", "rows",
     }  # fmt: skip
@@ -95,7 +95,7 @@ def test_saving_keeps_links_and_modes_and_replaces_only_files(tmp_path):
         (lambda data: b"", "does not start like one"),
         (lambda data: b"PAR1" + data, "does not start like one"),
         (lambda data: data[:-9], "truncated or corrupt"),
-        (lambda data: data[:20] + b"\2" + data[21:], "format version 2"),
+        (lambda data: data[:20] + b"\3" + data[21:], "format version 3"),
     ],
 )
 def test_a_damaged_file_is_named(spoil, message, tmp_path):

@@ -13,13 +13,13 @@ from metric_problems import MAKERS, problem_named, softmax
 from numpy.testing import assert_allclose, assert_array_equal
 
 import briskmetrics as bm
-from briskmetrics._metrics._traits import TRAITS
+from briskmetrics._metrics.formula import DEFINITIONS
 
 
 def in_pieces(problem, metrics, order, rng, weights=None, by=None):
     """Feeds uneven batches, some empty or of one row, to evaluators that merge at random."""
     cuts = np.sort([0, 1, 2, 2, *rng.integers(0, len(order), 9)])
-    evaluators = [bm.Evaluator(metrics) for _ in range(4)]
+    evaluators = [bm.Evaluator(metrics, pos_label=problem.pos_label) for _ in range(4)]
     for rows in np.split(order, cuts):
         more = {} if weights is None else {"sample_weight": weights[rows]}
         more |= {} if by is None else {"by": by[rows]}
@@ -32,7 +32,7 @@ def in_pieces(problem, metrics, order, rng, weights=None, by=None):
 
 def test_the_problems_reach_every_metric():
     reached = {each.function for name in MAKERS for each in problem_named(name, 9).chosen(False)}
-    assert reached == set(TRAITS)
+    assert reached == set(DEFINITIONS)
 
 
 @pytest.mark.parametrize("name", MAKERS)
@@ -66,7 +66,7 @@ def test_a_long_run_of_small_batches(name, weighted):
     n, rng = 2400, np.random.default_rng(10)
     problem = problem_named(name, n)
     metrics, weights = problem.chosen(weighted), rng.random(n) + 0.5 if weighted else None
-    evaluator, ends = bm.Evaluator(metrics), np.cumsum(rng.integers(1, 12, 300))
+    evaluator, ends = problem.evaluator(weighted), np.cumsum(rng.integers(1, 12, 300))
     for count, rows in enumerate(np.split(np.arange(n), ends), 1):
         more = {"sample_weight": weights[rows]} if weighted else {}
         if weighted and count % 50 == 0:
@@ -113,7 +113,7 @@ def test_hundreds_of_tiny_groups_have_a_value_or_a_reason(name, weighted):
     weights, by = rng.random(n) if weighted else None, rng.integers(0, 700, n)
     metrics = problem.chosen(weighted)
     report = in_pieces(problem, metrics, rng.permutation(n), rng, weights, by)
-    assert len(report.sizes) > 600
+    assert len(report[metrics[0]]) > 600
     rows = {(row["by"], row["metric"]): row for row in report.rows()}
     compared = 0
     for key in np.unique(by)[::17]:
@@ -233,10 +233,9 @@ def test_a_threshold_cuts_the_scores_of_the_positive_class(classes, positive):
     rng, classes = np.random.default_rng(6), np.array(classes)
     y, p = classes[np.sort(rng.integers(0, 2, 300))], rng.random(300).round(1)
     label, by = classes[positive].item(), rng.integers(0, 2, 300)
-    own_cut = bm.metric("recall", pos_label=label, threshold=0.8)
-    evaluator = bm.Evaluator(
-        [bm.metric("f1", pos_label=label), own_cut, "confusion_matrix"], threshold=0.3
-    )
+    other = classes[1 - positive].item()
+    own_cut = bm.metric("recall", pos_label=other, threshold=0.8)
+    evaluator = bm.Evaluator(["f1", own_cut, "confusion_matrix"], threshold=0.3, pos_label=label)
     for rows in np.array_split(np.arange(300), 7):
         evaluator.update(y[rows], y_score=p[rows], by=by[rows])
     report = evaluator.compute()
@@ -245,8 +244,8 @@ def test_a_threshold_cuts_the_scores_of_the_positive_class(classes, positive):
         return np.where(p >= cut, label, classes[1 - positive])
 
     assert report.overall["f1"] == bm.f1_score(y, decided(0.3), pos_label=label)
-    assert report.overall[own_cut] == bm.recall_score(y, decided(0.8), pos_label=label)
-    expected = bm.confusion_matrix(y[by == 1], classes[(p >= 0.3) * 1][by == 1])
+    assert report.overall[own_cut] == bm.recall_score(y, decided(0.8), pos_label=other)
+    expected = bm.confusion_matrix(y[by == 1], decided(0.3)[by == 1])
     assert_array_equal(report["confusion_matrix"][1], expected)
 
 
@@ -283,7 +282,7 @@ def test_an_absent_class_must_be_named():
 @pytest.mark.parametrize("n", [60, 3000])
 def test_changing_the_inputs_after_an_update_does_not_matter(name, n):
     problem, rng = problem_named(name, n), np.random.default_rng(9)
-    evaluators = [bm.Evaluator(problem.chosen(True)) for _ in range(2)]
+    evaluators = [problem.evaluator(True) for _ in range(2)]
     order = np.argsort(problem.truth) if problem.truth.ndim == 1 else np.arange(n)
     for rows in np.array_split(order, 2):
         more = {"sample_weight": rng.random(len(rows)), "by": rows % 2}
@@ -313,7 +312,10 @@ def test_models_may_come_in_any_order():
 
 
 def test_threads_may_share_an_evaluator():
-    problem, evaluator = problem_named("binary scores 0 1", 8000), bm.Evaluator("auc")
+    problem, evaluator = (
+        problem_named("binary scores 0 1", 8000)._replace(users=None),
+        bm.Evaluator("auc"),
+    )
 
     def feed(share):
         for rows in np.array_split(share, 40):

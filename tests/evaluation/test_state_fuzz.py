@@ -10,7 +10,9 @@ import math
 import os
 import random
 import struct
+import tempfile
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,8 +20,7 @@ from saved_states import STATES, completed, evaluator_of
 
 import briskmetrics as bm
 from briskmetrics._engine import container
-from briskmetrics._metrics._traits import TRAITS
-from briskmetrics._metrics.registry import options_of
+from briskmetrics._metrics.formula import DEFINITIONS, options_of
 
 ROUNDS = int(os.environ.get("BRISKMETRICS_FUZZ_ROUNDS", "400"))
 ODD = [
@@ -28,23 +29,34 @@ ODD = [
     [1, 2, 3], ["a", "b"], {}, "ovo", "samples", "raw_values", "sums", "rows", "decisions",
     "label_counts", "row_patterns", "class_sums", np.zeros(0), np.ones(()), np.ones((4, 3)),
 ]  # fmt: skip
-FUNCTIONS = [function.__name__ for function in TRAITS]
-OPTIONS = sorted({option for function in TRAITS for option in options_of(function)})
+FUNCTIONS = [function.__name__ for function in DEFINITIONS]
+OPTIONS = sorted({option for function in DEFINITIONS for option in options_of(function)})
 
 
 def saved(name):
-    return b"".join(evaluator_of(name)._encoded())
+    """The bytes of today's file, or of the one that version 1 wrote."""
+    name, _, version = name.partition(" ")
+    if version:
+        return (Path(__file__).parent / "fixtures" / f"version1_{name}.state").read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        evaluator_of(name).save(path := Path(folder, "state"))
+        return path.read_bytes()
 
 
 def sealed(body):
     return body + struct.pack("<I", zlib.crc32(body))
 
 
+def packed(tree, version):
+    body, at = b"".join(container.pack(tree))[:-4], len(container.MAGIC)
+    return sealed(body[:at] + struct.pack("<I", version) + body[at + 4 :])
+
+
 def survives(data, name):
     """Whether the state could be used. Any exception but ValueError fails the test."""
     try:
         evaluator = bm.Evaluator._from_bytes(data)
-        report = completed(evaluator.merge(copy.deepcopy(evaluator)), name).compute()
+        report = completed(evaluator.merge(copy.deepcopy(evaluator)), name.split()[0]).compute()
         report.rows(), repr(report).encode()
     except ValueError:
         return False
@@ -93,14 +105,14 @@ def spoil(tree, rng):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", STATES)
+@pytest.mark.parametrize("name", [*STATES, *(f"{name} v1" for name in STATES)])
 def test_spoiled_trees(name):
-    original, outcomes = container.unpack(saved(name)), set()
+    (version, original), outcomes = container.unpack(saved(name)), set()
     for seed in range(ROUNDS):
         rng, tree = random.Random(f"{name} {seed}"), copy.deepcopy(original)
         for _ in range(rng.choice([1, 1, 2, 3])):
             spoil(tree, rng)
-        outcomes.add(survives(b"".join(container.pack(tree)), name))
+        outcomes.add(survives(packed(tree, version), name))
     assert outcomes == {False, True}
 
 
@@ -160,9 +172,9 @@ MANY_MODELS = [["y_score", str(model)] for model in range(20_000)]
     ],
 )
 def test_lying_trees_are_refused_on_load(name, path, value):
-    node = tree = container.unpack(saved(name))
+    node = tree = container.unpack(saved(f"{name} v1"))[1]
     for key in path[:-1]:
         node = node[key]
     node[path[-1]] = value
     with pytest.raises(ValueError, match="not a readable"):
-        bm.Evaluator._from_bytes(b"".join(container.pack(tree)))
+        bm.Evaluator._from_bytes(packed(tree, 1))

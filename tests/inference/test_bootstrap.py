@@ -7,18 +7,17 @@ from metric_problems import MAKERS, problem_named
 from numpy.testing import assert_allclose
 
 import briskmetrics as bm
-from briskmetrics._intervals import bootstrap
-from briskmetrics._intervals.sample import Resampling, Sample
+from briskmetrics._intervals import bootstrap, intervals
+from briskmetrics._intervals.sample import Resampling
 
 
-def replicates(metric, truth, models, count, weights=None, users=None, clusters=None, strata=False):
-    sample = Sample.of(metric, truth, dict(enumerate(models)), weights, users, clusters, strata)
-    observed = [
-        metric.request().read(sample.truth, sample.other(model), sample.weights)
-        for model in sample.models
-    ]
-    resampling = Resampling(sample, count, 7)
-    return bootstrap.replicate(metric, observed, resampling), resampling
+def replicates(
+    metric, truth, models, count, weights=None, users=None, clusters=None, strata=False, seed=7
+):
+    named, users = dict(zip("ab", models, strict=False)), users if metric.needs_groups else None
+    sample = intervals._sample(metric, {}, truth, named, weights, users, clusters, strata)
+    resampling = Resampling(sample, count, seed)
+    return bootstrap.replicate(sample, sample.summaries("a"), resampling), resampling
 
 
 def gathered(problem, metric, resampling, index, weights):
@@ -40,7 +39,7 @@ def test_each_strategy_equals_calling_the_function_on_the_drawn_rows(name, desig
     everything, households = design == "everything", rng.integers(0, 30, n)
     weights = rng.integers(0, 4, n) / 2 if design == "weighted" or everything else None
     for metric in problem.chosen(weights is not None):
-        if np.ndim(problem.one_call(metric, np.arange(n))[0]):
+        if np.ndim(problem.one_call(metric, np.arange(n))[0]) or "threshold" in metric.name:
             continue
         units = problem.users if metric.needs_groups and design != "clusters" else households
         clusters = units if design == "clusters" or everything else None
@@ -122,12 +121,8 @@ def test_a_seed_gives_the_same_bits_on_any_number_of_threads(metric, weights):
 
 @pytest.mark.parametrize("metric", ["mse", bm.metric("f1", threshold=0.5)])
 def test_neighbouring_seeds_are_independent(metric):
-    metric = bm.metric(metric)
-    sample = Sample.of(metric, BIG.truth[:2000], {"a": BIG.other[:2000]}, None, None, None, False)
-    observed = [metric.request().read(sample.truth, sample.models[0])]
-    first, second = (
-        bootstrap.replicate(metric, observed, Resampling(sample, 3000, seed))[0] for seed in (0, 1)
-    )
+    rows = bm.metric(metric), BIG.truth[:2000], [BIG.other[:2000]]
+    first, second = (replicates(*rows, 3000, seed=seed)[0][0] for seed in (0, 1))
     for shift in (-1, 0, 1):
         assert abs(np.corrcoef(first, np.roll(second, shift))[0, 1]) < 0.07
 
@@ -227,7 +222,7 @@ def test_an_interval_that_means_little_warns(arguments, options, message):
         ("mae", {"n_resamples": 10**12}, "'n_resamples'"),
         ("mae", {"seed": -1}, "'seed'"),
         ("mae", {"method": "bca"}, "'method'"),
-        ("mae", {"b": [0, 1, math.nan, 1]}, "NaN.* b at row 2"),
+        ("mae", {"b": [0, 1, math.nan, 1]}, "b contains NaN at row 2"),
         ("mae", {"clusters": [1, 2]}, "inconsistent numbers"),
         ("mae", {"clusters": [1, 2, None, 1]}, "clusters.*row 2"),
         ("mae", {"sample_weight": [0] * 4}, "non-zero"),

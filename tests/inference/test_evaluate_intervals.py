@@ -66,7 +66,7 @@ def test_intervals_and_differences_match_the_functions(name, argument, metrics, 
 def test_small_and_one_class_groups_stop_nothing():
     logs = {"y": [1, 2, 1, 2, 2, 2, 1], "p": [0.1, 0.4, 0.5, 0.9, 0.6, 0.8, 0.3], "g": [*"aaaabbc"]}
     options = {"y_true": "y", "y_score": "p", "by": "g", "confidence": 0.95}
-    rows = bm.evaluate(logs, ["auc", "log_loss"], **options).rows()
+    rows = bm.evaluate(logs, ["auc", "log_loss"], pos_label=2, **options).rows()
     assert [math.isnan(row["low"]) for row in rows] == [False, False, True, False, True, True]
     assert all(("reason" in row) == math.isnan(row["low"]) for row in rows)
     assert (rows[3]["low"], rows[3]["high"]) == pytest.approx((-math.log(0.8), -math.log(0.6)))

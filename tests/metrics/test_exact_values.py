@@ -10,7 +10,7 @@ from exact_values import exact_value
 from metric_table import CASES, data
 
 import briskmetrics as bm
-from briskmetrics._statistics.ranked import quantile
+from briskmetrics._statistics.rows import quantile
 
 POOL = 60
 SIZES = (257, 9_000, 200_000)

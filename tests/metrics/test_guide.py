@@ -39,8 +39,11 @@ def test_names_and_directions_are_those_of_the_catalog():
     for name, row in _rows().items():
         for short in re.findall("`(.*?)`", row.get("Name", "")):
             function = catalog.look_up(short)[0]
-            assert function is FUNCTIONS[name] or name == "class_likelihood_ratios"
-            arrow = {"higher": "↑", "lower": "↓", "neither": ""}[catalog.TRAITS[function][1]]
+            assert function is FUNCTIONS[name] or name in (
+                "class_likelihood_ratios",
+                "best_threshold",
+            )
+            arrow = {"higher": "↑", "lower": "↓", "neither": ""}[catalog.DEFINITIONS[function][1]]
             assert arrow in row.get("Range", arrow), name
             named.add(function)
-    assert named == set(catalog.TRAITS)
+    assert named == set(catalog.DEFINITIONS)

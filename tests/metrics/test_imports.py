@@ -52,7 +52,7 @@ def test_other_names_are_scikit_learns_own():
 
 
 def test_drop_in_names_are_ours():
-    assert all(getattr(bm, name).__module__.startswith("briskmetrics.") for name in DROP_IN)
+    assert all(getattr(bm, name).__module__ == "briskmetrics" for name in DROP_IN)
 
 
 THEIRS = """from sklearn.exceptions import UndefinedMetricWarning

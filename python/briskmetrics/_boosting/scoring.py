@@ -1,11 +1,13 @@
 """A metric's value from what a boosting library hands to a callback, or a refusal."""
 
+import dataclasses
+
 import numpy as np
 
 from .. import _metrics as m
-from .._inputs.forms import Ragged
 from .._inputs.numbers import check_values
-from .._metrics.registry import Metric
+from .._metrics.metric import Metric
+from .._statistics.protocol import Unloaded
 from .._types import Array
 from .queries import graded_ndcg, ranked_lists
 from .training import Output, Training
@@ -51,13 +53,14 @@ def value_of(
 
 def _call(
     metric: Metric,
-    truth: Array | Ragged,
-    predictions: Array | Ragged,
+    truth: Unloaded,
+    predictions: Unloaded,
     weights: Array | None,
-    **more: Array,
+    groups: Array | None = None,
 ) -> float:
-    more |= {} if weights is None else {"sample_weight": weights}
-    return float(metric.function(truth, predictions, **more, **metric.options))
+    # The threshold, if there is one, has been applied.
+    uncut = metric if metric.of else dataclasses.replace(metric, threshold=None)
+    return float(uncut(truth, predictions, sample_weight=weights, groups=groups))
 
 
 def _guessed_output(truth: Array, predictions: Array, sizes: Array | None) -> Output:

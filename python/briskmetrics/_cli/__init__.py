@@ -6,8 +6,9 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from .._errors import UsageError
 from .._report.tables import printable
-from .arguments import UsageError, parse
+from .arguments import parse
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 _MOST_WARNINGS = 3

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
+from .._errors import UsageError
+from .._metrics.thresholds import CRITERIA
 
-CRITERIA = ("top_left", "youden", "f1", "mcc")
 # The options whose value may be left out: its default, and what a value looks like.
 _OPTIONAL_VALUES = {
     "--ci": ("0.95", r"[0-9.,]+%?"),
@@ -21,8 +22,20 @@ _EXAMPLES = """examples:
   briskmetrics score solution.csv submission.csv --on id --true items --pred items -m map@12"""
 
 
-class UsageError(ValueError):
-    """The arguments do not make sense, whatever the files hold."""
+class _Once(argparse.Action):
+    """argparse would let the last of two values win."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        found: argparse.Namespace,
+        value: object,
+        flag: str | None = None,
+    ) -> None:
+        if self.dest in (given := vars(found).setdefault("given", set())):
+            parser.error(f"{flag} takes one value, but is given twice")
+        given.add(self.dest)
+        setattr(found, self.dest, value)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -58,6 +71,8 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     add("--weight", metavar="COL", help="the weight of each row")
     add("--groups", metavar="COL", help="the groups of group_auc, such as users")
     add("--drop-nulls", action="store_true", help="leave out rows that lack a value")
+    add("--na-values", metavar="WORD,...", action="append", help="what stands for a missing value")
+    add("--encoding", metavar="NAME", help="of text files, if it is not found by itself")
 
     add = parser.add_argument_group("metrics").add_argument
     add(
@@ -68,7 +83,7 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="such as auc, map@12 or 'fbeta(beta=2)'; by default, the usual ones for the data",
     )
-    add("--pos-label", metavar="CLASS", help="the positive class; by default the one sorted last")
+    add("--pos-label", metavar="CLASS", help="the class that high scores speak for, such as fraud")
     add("--threshold", metavar="X", type=float, help="predict positive when score >= X")
     add(
         "--best-threshold",
@@ -108,9 +123,11 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, text: str, operands: str = "") -> argparse.ArgumentParser:
         usage = f"%(prog)s {operands} --true COL [options]" if operands else None
-        return commands.add_parser(
+        own = commands.add_parser(
             name, help=text, description=text, usage=usage, allow_abbrev=False
         )
+        own.register("action", None, _Once)
+        return own
 
     evaluate = command("eval", "metrics of files that hold the truth and predictions", "FILE...")
     evaluate.add_argument("files", metavar="FILE", nargs="+", help="a file, a folder or a glob")

@@ -1,12 +1,15 @@
-"""Runs a command: from its options to a job, then a report, then the output."""
+"""Runs a command: from its options to a call of `evaluate`, then the output."""
 
 import argparse
+import re
 from typing import Any
 
-from .._evaluate.evaluate import Progress, evaluate
+from .._errors import UsageError
+from .._evaluate.evaluate import Progress, default_metrics, evaluate
+from .._evaluate.submission import Submission
 from .._io.scan import column_names
+from .._metrics.metric import Metric, metric
 from .._report.report import Report
-from .arguments import UsageError
 from .metric_names import listing, read_metrics
 from .output import ProgressLine, write_report
 
@@ -17,12 +20,12 @@ def run(options: argparse.Namespace) -> None:
         return
     _check(options)
     with ProgressLine() as progress:
-        report, notes = _evaluated(options, progress)
+        report = _evaluated(options, progress)
     try:
         if options.plot:
             report.plot(options.plot)
     finally:  # A plot that cannot be saved must not cost the user the numbers.
-        write_report(report, options.format, notes)
+        write_report(report, options.format)
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -37,10 +40,10 @@ def _check(options: argparse.Namespace) -> None:
         check_destination(options.plot)
 
 
-def _columns(texts: list[str], files: Any) -> list[str]:
+def _columns(texts: list[str], files: object, encoding: str | None) -> list[str]:
     """Names are split at commas, unless the file has a column of that whole name."""
     has_commas = any("," in text for text in texts)
-    present = {name.casefold() for name in column_names(files)} if has_commas else set()
+    present = {name.casefold() for name in column_names(files, encoding)} if has_commas else set()
     names = []
     for text in texts:
         is_whole = "," not in text or text.casefold() in present
@@ -48,71 +51,88 @@ def _columns(texts: list[str], files: Any) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _evaluated(options: argparse.Namespace, progress: Progress) -> tuple[Report, list[str]]:
-    # These load pyarrow, which `list` does without.
-    from .classes import ZeroAndOne, class_score_models, lookalike_notes
-    from .job import Job
-    from .thresholds import add_best_thresholds
+def _scores_by_class(text: str) -> dict[str, str]:
+    """From `cat=p_cat,dog=p_dog`, or `cat,dog` where the columns are named as the classes."""
+    pairs = [part.partition("=") for part in text.split(",")]
+    columns = {label.strip(): (column or label).strip() for label, _, column in pairs}
+    if len(columns) < max(len(pairs), 2):
+        raise UsageError(
+            f"--class-scores {text!r} must name each of two or more classes once, "
+            "as in cat=p_cat,dog=p_dog"
+        )
+    return columns
 
-    metrics, is_join = read_metrics(options.metric), options.command == "score"
-    true_files, predicted_files = (
-        (options.solution, options.submission) if is_join else (options.files, options.files)
-    )
-    predictions = _columns(options.pred, predicted_files)
-    score_columns = _columns(options.score, predicted_files)
-    by_class = class_score_models(options.class_scores)
-    scores = {name: name for name in score_columns} | by_class
-    if len(scores) < len(score_columns) + len(by_class):
+
+def _class_score_models(texts: list[str]) -> dict[str, dict[str, str]]:
+    """Each model is named by the start that its columns share, such as `p` in `p_cat`."""
+    models = [_scores_by_class(text) for text in texts]
+    starts = [{re.sub(r"[\W_]*[^\W_]+$", "", name) for name in model.values()} for model in models]
+    names = [start.pop() if len(start) == 1 else "" for start in starts]
+    if not all(names) or len(set(names)) < len(names):
+        names = [f"scores {number}" for number in range(1, len(models) + 1)]
+        names = names if len(names) > 1 else ["scores"]
+    return dict(zip(names, models, strict=True))
+
+
+def _at_best_threshold(criterion: str) -> list[Metric]:
+    names = {
+        "best_threshold": f"best_threshold({criterion})",
+        "tpr_at_threshold": "",
+        "fpr_at_threshold": "",
+    }
+    return [metric(what, criterion=criterion, name=name or what) for what, name in names.items()]
+
+
+def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
+    metrics, encoding = read_metrics(options.metric), options.encoding
+    if options.command == "score":
+        source: object = Submission(options.solution, options.submission, options.on)
+        true_files, predicted_files = options.solution, options.submission
+    else:
+        source = true_files = predicted_files = options.files
+    predictions = _columns(options.pred, predicted_files, encoding)
+    score_columns = _columns(options.score, predicted_files, encoding)
+    by_class = _class_score_models(options.class_scores)
+    if by_class.keys() & score_columns:
         raise UsageError("a model of --class-scores would have the name of a --score column")
-    files, source, truth = true_files, true_files, options.true
-    if is_join:
-        submitted = {*predictions, *score_columns}.union(*map(dict.values, by_class.values()))
-        source, truth = _joined(options, frozenset(submitted))
-        files = source.files
-    job = Job(files, source, truth, predictions, scores, metrics, options, progress)
-    job.complete()
+
+    def columns(are_scores: bool) -> dict[str, Any]:
+        """Without --score, --pred also serves what needs scores."""
+        moves = are_scores and not (score_columns or by_class)
+        # Lists, because `evaluate` reads a dict of bare names as the classes of one model.
+        scores = {name: [name] for name in (predictions if moves else score_columns)} | by_class
+        return {"y_pred": None if moves else predictions or None, "y_score": scores or None}
+
+    shared = {
+        name: getattr(options, name) for name in ("groups", "threshold", "pos_label", "encoding")
+    }
+    shared["y_true"] = options.true
+    shared["na_values"] = options.na_values and [
+        w for text in options.na_values for w in text.split(",") if w
+    ]
+    # `evaluate` chooses metrics by itself, unless something must be added to its choice.
+    if not metrics and (options.plot or options.best_threshold):
+        given = columns(bool(options.best_threshold))
+        metrics = default_metrics(source, **given, **shared, plot=bool(options.plot))
+    if options.best_threshold:
+        has_ranking = any(each.takes == "scores" for each in metrics)
+        metrics += [metric("roc_auc")] * (not has_ranking) + _at_best_threshold(
+            options.best_threshold
+        )
+    are_scores = options.threshold is not None or any(
+        each.takes in ("scores", "probabilities") or each.threshold is not None for each in metrics
+    )
     bootstrap = {"n_resamples": options.resamples, "seed": options.seed}
-    report = evaluate(
-        job.source,
-        job.metrics,
-        y_true=truth,
-        y_pred=job.predictions or None,
-        y_score=_score_argument(job.scores),
+    return evaluate(
+        source,
+        metrics or None,
+        **columns(are_scores),
+        **shared,
         sample_weight=options.weight,
-        by=_columns(options.by, true_files),
-        groups=options.groups,
-        threshold=options.threshold,
+        by=_columns(options.by, true_files, encoding),
         drop_nulls=options.drop_nulls,
         confidence=options.ci,
         clusters=options.clusters,
         progress=progress,
         **{name: value for name, value in bootstrap.items() if value is not None},
     )
-    if isinstance(job.source, ZeroAndOne):
-        job.source.restore_names(report)
-    for name, key in zip(report.by, report.keys, strict=True):
-        job.notes += lookalike_notes(key.tolist(), name)
-    if options.best_threshold:
-        job.notes += add_best_thresholds(report, options.best_threshold)
-    return report, job.notes
-
-
-def _score_argument(scores: dict[str, Any]) -> dict[str, Any] | None:
-    """Lists, because `evaluate` reads a dict of bare names as the classes of one model."""
-    return {
-        model: [columns] if isinstance(columns, str) else columns
-        for model, columns in scores.items()
-    } or None
-
-
-def _joined(options: argparse.Namespace, submitted: frozenset[str]) -> tuple[Any, str]:
-    """The two files as one source, and the name that the true column has there."""
-    from .._io.join import FilePair, Joined
-
-    if options.on in submitted | {options.true}:
-        raise UsageError(f"--on {options.on!r} must be the column of ids, not one that is scored")
-    for name in submitted & {*options.by, options.weight, options.groups, options.clusters}:
-        raise UsageError(f"{name!r} names both the predictions and a column of the solution")
-    truth = f"{options.true} (solution)" if options.true in submitted else options.true
-    files = FilePair(options.solution, options.submission, submitted, {truth: options.true})
-    return Joined(files, options.on), truth

@@ -6,9 +6,10 @@ import math
 import re
 from typing import Any
 
-from .._metrics._traits import TRAITS
-from .._metrics.registry import AT_K, NAMES, Metric, metric, options_of
-from .arguments import UsageError
+from .._errors import UsageError
+from .._metrics.formula import DEFINITIONS, options_of
+from .._metrics.metric import Metric, metric
+from .._metrics.registry import AT_K, NAMES
 
 _NAME_WITH_OPTIONS = r"\s*([^,()]+)(\([^()]*\))?\s*(?:,|$)"
 _WORDS = {"true": True, "false": False, "none": None, "nan": math.nan}
@@ -53,7 +54,7 @@ def read_metrics(texts: list[str]) -> list[Metric]:
 def listing() -> str:
     """One line for each metric, with its other names and options below it."""
     lines = [f"{'metric':33}{'takes':15}better"]
-    for function, (takes, better) in TRAITS.items():
+    for function, (takes, better, _) in DEFINITIONS.items():
         options = dict(options_of(function))
         names = [name for name, (f, _) in NAMES.items() if f is function]
         with_cutoff = [f"{stem}@K" for stem, f in AT_K.items() if f is function]

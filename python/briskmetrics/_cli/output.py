@@ -6,7 +6,7 @@ import math
 import re
 import sys
 import time
-from typing import Any, Self
+from typing import Self
 
 from .._report.report import Report
 from .._report.tables import printable
@@ -17,18 +17,18 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _QUIET_SECONDS, _SECONDS_BETWEEN_UPDATES = 1.0, 0.2
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     """JSON has no NaN or infinity."""
     if isinstance(value, list):
         return list(map(_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     return json.dumps(value, allow_nan=False, default=str)
 
 
-def _csv_cell(value: Any) -> Any:
+def _csv_cell(value: object) -> object:
     value = _finite(value)
     if isinstance(value, int | float | None):
         return value
@@ -37,13 +37,10 @@ def _csv_cell(value: Any) -> Any:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def write_report(report: Report, form: str, notes: list[str]) -> None:
+def write_report(report: Report, form: str) -> None:
     """Notes follow a table. They would break JSON and CSV, so there they go to stderr."""
-    notes = list(map(printable, notes))
     if form == "table":
-        table = report.table()
-        gap = [""] if notes and "\n\n" not in table else []
-        print(table, *gap, *notes, sep="\n")
+        print(report.table())
         return
     if form == "json":
         rows = (_json({name: _finite(cell) for name, cell in row.items()}) for row in report.rows())
@@ -51,14 +48,12 @@ def write_report(report: Report, form: str, notes: list[str]) -> None:
     else:
         if hasattr(sys.stdout, "reconfigure"):  # Data must not lose what the locale cannot spell.
             sys.stdout.reconfigure(encoding="utf-8")
-        columns, writer = report.columns(), csv.writer(sys.stdout, lineterminator="\n")
+        columns, writer = report._results.columns(), csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_csv_cell, columns))
         writer.writerows(zip(*(map(_csv_cell, cells) for cells in columns.values()), strict=True))
     sys.stdout.flush()
-    if report.dropped:
-        notes.append(f"{report.dropped:,} row(s) with nulls were dropped.")
-    for note in notes:
-        print(note, file=sys.stderr)
+    for note in report.notes:
+        print(printable(note), file=sys.stderr)
 
 
 class ProgressLine:

@@ -1,26 +1,24 @@
 """Evaluation on Dask and Spark.
 
 `survey` reads the frame once, and is all that counts and sums need. For the metrics of a ranking,
-`ranges` then decides where rows go, `parcels` sends them there on a second reading, and `sweeps`
+`ranges` then decides where rows go, `shuffle` sends them there on a second reading, and `sweeps`
 finishes them. `run` puts these steps in order. An engine only moves bytes between them.
 """
 
-from typing import Any
+from collections.abc import Collection
 
-from .._engine.request import ColumnRequest
 from .._io.columns import is_instance
 from .engine import Engine
 
 
-def engine_for(source: Any, request: ColumnRequest) -> Engine | None:
+def engine_for(source: object, columns: Collection[str]) -> Engine | None:
     """None for a source that is not distributed. No engine is imported that the user has not."""
     if is_instance(source, "dask.dataframe", "DataFrame"):
         from .on_dask import Dask
 
-        return Dask(source, request.roles)
+        return Dask(source, columns)
     if is_instance(source, "pyspark.sql", "DataFrame"):
         from .on_spark import Spark
 
-        scores = [names for (argument, _), names in request.models.items() if argument == "y_score"]
-        return Spark(source, request.roles, scores)
+        return Spark(source, columns)
     return None

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._engine.state import State
 from .._inputs.keys import Keys, grouped, united
-from .._inputs.keys import end_to_end as end_to_end
 from .._inputs.scalars import kind_of
 from .._inputs.times import Temporal, nanoseconds
 from .._types import Array
@@ -19,9 +18,9 @@ from .job import Ordering
 def cells_of(
     ordering: Ordering, state: State, rows: Array | slice = slice(None)
 ) -> tuple[Array, Keys]:
-    """The cell of some held rows, and each cell's keys. The ordering must have keys."""
-    assert state.held is not None
-    columns, by = state.held.columns, state.keys or ()
+    """The cell of some kept rows, and each cell's keys. The ordering must have keys."""
+    assert state.kept is not None
+    columns, by = state.kept.columns, state.keys or ()
     if not ordering.uses_groups:
         return columns["slot"][rows], by
     if not ordering.uses_by:

@@ -19,19 +19,19 @@ Receiver = Callable[[Iterable[Message]], Iterator[Message]]
 
 
 class Engine(Protocol):
-    """`mail` is the engine's own lazy frame of messages. Only `reduce` starts a job."""
+    """Messages are in the engine's own lazy frames. Only `reduce` starts a job."""
 
-    # The columns whose schema says that each row holds several values.
+    # The columns whose schema says that each row holds more than two values.
     wide_columns: Collection[str]
 
     def read(self, sender: Sender) -> Any:
-        """The mail that the partitions send."""
+        """The messages that the partitions send."""
 
-    def shuffle(self, mail: Any, addresses: int, receiver: Receiver) -> Any:
+    def shuffle(self, messages: Any, addresses: int, receiver: Receiver) -> Any:
         """Brings together the messages of each address, and returns the replies."""
 
-    def reduce(self, mail: Any, merge: Receiver, last: Receiver) -> list[bytes]:
-        """Passes the mail up a tree of `merge` with `last` at its root, and fetches the reply."""
+    def reduce(self, messages: Any, merge: Receiver, last: Receiver) -> list[bytes]:
+        """Passes messages up a tree of `merge` with `last` at its root, and fetches the reply."""
 
 
 def sending(step: Callable[[int, Iterator[SourceBatch]], Iterable[tuple[int, Any]]]) -> Sender:
@@ -59,12 +59,12 @@ def merging(merge: Callable[[T, T], T], finish: Callable[[T], Any] = lambda each
 
 def reduced(
     engine: Engine,
-    mail: Any,
+    messages: Any,
     merge: Callable[[T, T], T],
     finish: Callable[[T], Any] = lambda each: each,
 ) -> Any:
-    """All contents merged and finished on the workers, or None if there is no mail."""
-    replies = engine.reduce(mail, merging(merge), merging(merge, finish))
+    """All contents merged and finished on the workers, or None if there are no messages."""
+    replies = engine.reduce(messages, merging(merge), merging(merge, finish))
     return pickle.loads(replies[0]) if replies else None
 
 

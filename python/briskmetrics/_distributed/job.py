@@ -1,17 +1,20 @@
 """An evaluation as the workers get it, and their reading of a partition."""
 
+import copy
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._engine.evaluator import Evaluator
-from .._engine.plan import Entry, Need, Source
-from .._engine.request import ColumnRequest
+from .._engine.plan import Part, Plan
+from .._engine.selection import Selection
 from .._engine.state import State
+from .._engine.stream import Stream
 from .._io.batch import SourceBatch, SourceError
+from .._io.na_values import with_nulls
+from .._io.options import ReadOptions
 from .._io.prepare import prepare
-from .._statistics.ranked import read_groups
+from .._statistics.protocol import Shuffle
 
 
 class Limits(NamedTuple):
@@ -26,64 +29,63 @@ class Limits(NamedTuple):
 class Ordering(NamedTuple):
     """One model's scores, ranked within *cells*: the distinct values of `by`, `groups` or both.
 
-    With neither, all rows are one cell.
+    With neither, all rows are one cell. The `parts` are read off the same ordering.
     """
 
-    source: Source
+    parts: tuple[Part, ...]
     uses_by: bool
     uses_groups: bool
+
+    @property
+    def shuffles(self) -> list[Shuffle]:
+        return [each for part in self.parts if (each := part.need.statistic.shuffle())]
 
 
 @dataclass(frozen=True)
 class Job:
-    request: ColumnRequest
-    drop_nulls: bool
+    selection: Selection
+    plan: Plan
+    options: ReadOptions
     limits: Limits
 
     @property
     def orderings(self) -> list[Ordering]:
         """With `by`, each comes twice: the second is for the report on all rows together."""
-        levels = (True, False) if self.request.by else (False,)
-        return list(
-            dict.fromkeys(
-                ordering_for(need, uses_by) for need in self.request.plan.held for uses_by in levels
+        alike: dict[tuple[object, ...], list[Part]] = {}
+        for part in self.plan.kept:
+            alike.setdefault((part.source, *part.need[2:], part.need.statistic.roles), []).append(
+                part
             )
-        )
-
-    def entries(self, ordering: Ordering) -> list[Entry]:
         return [
-            entry
-            for entry in self.request.plan.entries
-            if entry.need.holds_rows and ordering_for(entry.need, ordering.uses_by) == ordering
+            Ordering(tuple(parts), uses_by, "groups" in parts[0].need.statistic.roles)
+            for parts in alike.values()
+            for uses_by in ((True, False) if self.selection.by else (False,))
         ]
 
     def chunks(
-        self, partition: int, batches: Iterator[SourceBatch], only_ranked: bool = False
+        self, partition: int, batches: Iterator[SourceBatch], only_kept: bool = False
     ) -> Iterator[tuple[State | None, int]]:
         """The state of each run of rows, if it has any, and how many were dropped from it."""
-        request = self.request
-        ranked = [entry.metric for entry in request.plan.entries if entry.need.holds_rows]
+        plan, selection, options = self.plan, self.selection, self.options
+        roles = selection.roles(plan.request.metrics)
+        if only_kept:
+            plan = copy.copy(plan)
+            plan.parts = plan.kept
         filled = (batch for batch in batches if batch.rows)
         for first in filled:
-            evaluator = Evaluator(ranked) if only_ranked else request.evaluator()
-            rows = dropped = 0
+            stream, rows, dropped = Stream(plan, checked=not only_kept), 0, 0
             for raw in itertools.chain([first], filled):
                 try:
-                    batch = prepare(raw, request.roles, self.drop_nulls)
-                    if batch.rows:
-                        with request.locating_errors(batch.locate):
-                            evaluator.update(**request.arguments(batch.columns))
+                    raw = with_nulls(raw, options.na_values) if options.na_values else raw
+                    if (batch := prepare(raw, roles, options.drop_nulls)).rows:
+                        with selection.locating_errors(batch.locate):
+                            stream.add(selection.batch(batch.columns))
                 except SourceError as error:
                     raise SourceError(f"partition {partition}, {error}") from None
                 rows, dropped = rows + batch.rows, dropped + batch.dropped
                 if rows >= self.limits.rows:
                     break
-            snapshot = evaluator.snapshot()
-            yield None if snapshot is None else snapshot[1], dropped
-
-
-def ordering_for(need: Need, uses_by: bool) -> Ordering:
-    return Ordering(need.source, uses_by, need.request.reader is read_groups)
+            yield stream.state(), dropped
 
 
 def not_distributed(what: str) -> ValueError:
@@ -92,8 +94,9 @@ def not_distributed(what: str) -> ValueError:
     )
 
 
-def several_scores(entry: Entry) -> ValueError:
-    return not_distributed(f"{entry.metric.name} of more than one score or label per row")
+def several_scores(plan: Plan, part: Part) -> ValueError:
+    name = next(entry.metric.name for entry in plan.entries if part in entry.parts)
+    return not_distributed(f"{name} of more than two classes, or of several labels in a row,")
 
 
 def changed() -> ValueError:

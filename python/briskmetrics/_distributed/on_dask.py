@@ -6,7 +6,6 @@ from typing import Any
 import dask
 import pandas as pd
 
-from .._io.arrow import is_list
 from .._io.names import find_columns
 from .._io.tables import read_table
 from .engine import Message, Receiver, Sender
@@ -48,21 +47,21 @@ class Dask:
         self.wide_columns: Collection[str] = [
             str(name)
             for name, dtype in self._frame.dtypes.items()
-            if is_list(getattr(dtype, "pyarrow_dtype", None))
+            if getattr(getattr(dtype, "pyarrow_dtype", None), "list_size", 0) > 2
         ]
 
     def read(self, sender: Sender) -> Any:
         # Without `meta`, Dask would call the step on made-up rows.
         return self._frame.map_partitions(_send, sender, meta=_as_frame([]), clear_divisions=True)
 
-    def shuffle(self, mail: Any, addresses: int, receiver: Receiver) -> Any:
+    def shuffle(self, messages: Any, addresses: int, receiver: Receiver) -> Any:
         # Asked for fewer partitions than it has, Dask would first join them into a few huge ones.
-        count = max(addresses, mail.npartitions)
-        shuffled = mail.shuffle("address", ignore_index=True, npartitions=count)
+        count = max(addresses, messages.npartitions)
+        shuffled = messages.shuffle("address", ignore_index=True, npartitions=count)
         return shuffled.map_partitions(_receive, receiver, meta=_as_frame([]))
 
-    def reduce(self, mail: Any, merge: Receiver, last: Receiver) -> list[bytes]:
-        level, merged = mail.to_delayed(), dask.delayed(_merge, pure=False)
+    def reduce(self, messages: Any, merge: Receiver, last: Receiver) -> list[bytes]:
+        level, merged = messages.to_delayed(), dask.delayed(_merge, pure=False)
         while len(level) > _FAN_IN:
             starts = range(0, len(level), _FAN_IN)
             level = [merged(merge, *level[start : start + _FAN_IN]) for start in starts]

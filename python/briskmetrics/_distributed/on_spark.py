@@ -9,10 +9,9 @@ from typing import Any
 from pyspark.ml.functions import vector_to_array
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import functions
-from pyspark.sql.types import ArrayType
 from pyspark.taskcontext import TaskContext
 
-from .._io.arrow import any_true, pa, pc
+from .._io.arrow import pa
 from .._io.batch import SourceBatch, SourceError, count_rows_from
 from .._io.names import find_columns
 from .._io.streams import coalesce
@@ -37,7 +36,7 @@ def _mapped(frame: Any, step: Callable[[Iterator[Any]], Iterator[Message]]) -> A
     return frame.mapInArrow(task, "address long, payload binary")
 
 
-def _received(mail: Any, receiver: Receiver) -> Any:
+def _received(messages: Any, receiver: Receiver) -> Any:
     def step(records: Iterator[Any]) -> Iterator[Message]:
         return receiver(
             (address.as_py(), payload.as_py())
@@ -45,17 +44,11 @@ def _received(mail: Any, receiver: Receiver) -> Any:
             for address, payload in zip(*record.columns, strict=True)
         )
 
-    return _mapped(mail.sortWithinPartitions("address"), step)
-
-
-def _positive_class(vectors: Any) -> Any:
-    """A binary model's vectors stand for their second entry, as in MLlib's own evaluator."""
-    is_binary = not any_true(pc.not_equal(pc.list_value_length(vectors), 2))
-    return pc.list_element(vectors, 1) if is_binary else vectors
+    return _mapped(messages.sortWithinPartitions("address"), step)
 
 
 class Spark:
-    def __init__(self, frame: Any, columns: Collection[str], scores: Collection[object]) -> None:
+    def __init__(self, frame: Any, columns: Collection[str]) -> None:
         if frame.isStreaming:
             raise ValueError("A streaming DataFrame has no end: evaluate it in foreachBatch.")
         present = frame.schema.fields
@@ -63,12 +56,10 @@ class Spark:
         fields = {name: present[place] for name, place in places.items()}
         self._names = list(fields)
         vectors = [name for name in fields if isinstance(fields[name].dataType, VectorUDT)]
-        self._score_vectors = [name for name in vectors if name in scores]
         self.wide_columns: Collection[str] = [
             name
             for name, field in fields.items()
-            if isinstance(field.dataType, ArrayType)
-            or field.metadata.get("ml_attr", {}).get("num_attrs", 0) > 2
+            if field.metadata.get("ml_attr", {}).get("num_attrs", 0) > 2
         ]
 
         def selected(name: str) -> Any:
@@ -82,13 +73,12 @@ class Spark:
         self._frame = numbered.select(*map(selected, fields))
 
     def read(self, sender: Sender) -> Any:
-        names, vectors = self._names, self._score_vectors
+        names = self._names
 
         def batches(records: Iterator[Any]) -> Iterator[SourceBatch]:
             first = 0
             for record in records:
                 columns = dict(zip(names, record.columns, strict=True))
-                columns |= {name: _positive_class(columns[name]) for name in vectors}
                 yield SourceBatch(columns, record.num_rows, 0, count_rows_from(first), None)
                 first += record.num_rows
 
@@ -97,13 +87,13 @@ class Spark:
 
         return _mapped(self._frame, step)
 
-    def shuffle(self, mail: Any, addresses: int, receiver: Receiver) -> Any:
+    def shuffle(self, messages: Any, addresses: int, receiver: Receiver) -> Any:
         # Left without a count, Spark's adaptive planner spares a small job its empty tasks.
         count = () if addresses <= _BRANCHES else (addresses,)
-        return _received(mail.repartition(*count, "address"), receiver)
+        return _received(messages.repartition(*count, "address"), receiver)
 
-    def reduce(self, mail: Any, merge: Receiver, last: Receiver) -> list[bytes]:
-        branches = mail.withColumn("address", functions.col("address") % _BRANCHES)
+    def reduce(self, messages: Any, merge: Receiver, last: Receiver) -> list[bytes]:
+        branches = messages.withColumn("address", functions.col("address") % _BRANCHES)
         root = self.shuffle(branches, _BRANCHES, merge).withColumn("address", functions.lit(0))
         try:
             return [bytes(row.payload) for row in _received(root.repartition(1), last).collect()]

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._engine.state import State
-from .._inputs.keys import Keys
+from .._inputs.keys import Keys, end_to_end
 from .._types import Array
-from .cells import cells_of, end_to_end, picked, regrouped, runs
+from .cells import cells_of, picked, regrouped, runs
 from .job import Limits, Ordering
 
 _DRAWS_PER_RANGE = 1024
@@ -48,13 +48,8 @@ class Ranges(NamedTuple):
         return np.cumsum([self.buckets, *(len(cuts) + 1 for cuts in self.boundaries)])
 
 
-def scores_of(ordering: Ordering, state: State) -> Array:
-    assert state.held is not None
-    return np.asarray(state.held.columns[":".join(ordering.source)])
-
-
 def sample_of(ordering: Ordering, state: State, seed: int, limits: Limits) -> Sample:
-    scores = scores_of(ordering, state)
+    scores = np.asarray(state.columns(ordering.parts[0]).prediction)
     count = len(scores)
     draws = min(count, max(_FEWEST_DRAWS, count * _DRAWS_PER_RANGE // limits.rows))
     rows = np.random.default_rng(seed).choice(count, draws, replace=False)
@@ -62,7 +57,10 @@ def sample_of(ordering: Ordering, state: State, seed: int, limits: Limits) -> Sa
     if ordering.uses_by or ordering.uses_groups:
         cells, keys = cells_of(ordering, state, rows)
         keys = picked(keys, cells)
-    return Sample(np.full(draws, count / draws), scores[rows].astype(np.float64), keys)
+    drawn = scores[rows]
+    if drawn.ndim == 2:  # Which column is the positive one is not known yet, so both are drawn.
+        drawn = drawn[np.arange(draws), np.arange(draws) % 2]
+    return Sample(np.full(draws, count / draws), drawn.astype(np.float64), keys)
 
 
 def _evenly_spaced(shares: Array, parts: int) -> Array:

@@ -1,23 +1,23 @@
-"""The second reading: held rows, packed small and addressed to their range or bucket."""
+"""The second reading: kept rows, packed small and addressed to their range or bucket."""
 
 import itertools
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .._engine.state import State
 from .._inputs.keys import Keys
-from .._inputs.labels import factorize, positions
+from .._inputs.labels import factorize
 from .._io.batch import SourceBatch
-from .._types import Array
+from .._types import Array, Label
 from .cells import buckets_of, cells_of, picked, places_in, runs
 from .job import Job, Ordering, changed
-from .ranges import Ranges, scores_of
+from .ranges import Ranges
 
 
 class Scored(NamedTuple):
-    # 0 for the lesser class or the only one, and 1 for the greater.
+    # 1 for a positive row, and else 0.
     classes: Array
     scores: Array
     weights: Array | None
@@ -49,28 +49,36 @@ class Slice(NamedTuple):
     total: list[float]
 
 
-def parcels(
+def dealt(
     job: Job,
-    classes: list[Any],
+    classes: Sequence[Label],
     ranges: list[Ranges],
     partition: int,
     batches: Iterator[SourceBatch],
 ) -> Iterator[tuple[int, Bundle | Slice]]:
     """The addresses of the orderings are interleaved."""
     orderings = job.orderings
-    for state, _ in job.chunks(partition, batches, only_ranked=True):
-        if state is None or state.held is None:
+    for state, _ in job.chunks(partition, batches, only_kept=True):
+        if state is None:
             continue
-        columns = state.held.columns
-        places = np.asarray(positions(columns["y_true"], classes, "y_true"))
-        if places.max() >= len(classes):
+        if not set(state.summaries[0].classes) <= set(classes):
             raise changed()
-        places = places.astype(np.uint8)
-        weights = np.asarray(columns["weight"]) if "weight" in columns else None
         for number, ordering in enumerate(orderings):
-            rows = Scored(places, scores_of(ordering, state), weights)
-            for address, parcel in _dealt(ordering, ranges[number], state, rows):
-                yield address * len(orderings) + number, parcel
+            for address, content in _dealt(
+                ordering, ranges[number], state, _scored(ordering, state, classes)
+            ):
+                yield address * len(orderings) + number, content
+
+
+def _scored(ordering: Ordering, state: State, classes: Sequence[Label]) -> Scored:
+    columns = state.columns(ordering.parts[0])
+    if columns.prediction.ndim == 2 and columns.positive is not None:
+        classes = columns.classes or columns.positive.both(classes)
+    # Statistics agree on the positive class, but some cannot do without one if it is unclear.
+    for shuffle in ordering.shuffles[: 1 if len(classes) == 2 else None]:
+        is_positive, scores = shuffle.sides(columns._replace(classes=classes))
+    weights = None if columns.weights is None else np.asarray(columns.weights)
+    return Scored(is_positive.view(np.uint8), np.asarray(scores), weights)
 
 
 def _dealt(

@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import require
 from .._inputs.forms import NUMERIC_DTYPES, Chunked, chunks_of
 from .._inputs.scalars import as_label, kind_of
 from .._inputs.times import (
@@ -33,14 +34,9 @@ from .._inputs.times import (
 from .._types import Label
 
 MAGIC = b"briskmetrics state\n\0"
-VERSION = 1
+VERSION = 2
 _HEAD = struct.Struct("<IQ")
 _DTYPES = {dtype.newbyteorder("<").str: dtype for dtype in NUMERIC_DTYPES}
-
-
-def require(condition: Any, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)
 
 
 def _tagged(label: Any) -> dict[str, object]:
@@ -121,12 +117,13 @@ def pack(tree: Any) -> list[Any]:
     return [*(memoryview(piece) for piece in pieces), struct.pack("<I", checksum)]
 
 
-def unpack(data: bytes) -> Any:
-    """The tree. Arrays are views of `data`, so a file cannot ask for more memory than it has."""
+def unpack(data: bytes) -> tuple[int, Any]:
+    """The version and the tree. Arrays are views of `data`, so they take no more memory than it."""
     require(data.startswith(MAGIC), "it does not start like one")
     version, length = _HEAD.unpack_from(data, len(MAGIC))
     require(
-        version == VERSION, f"it has format version {version}, and this release reads {VERSION}"
+        1 <= version <= VERSION,
+        f"it has format version {version}, and this release reads 1 to {VERSION}",
     )
     body = memoryview(data)[:-4]
     require(zlib.crc32(body) == struct.unpack("<I", data[-4:])[0], "it is truncated or corrupt")
@@ -151,7 +148,7 @@ def unpack(data: bytes) -> Any:
             .reshape(shape)
         )
 
-    return json.loads(bytes(body[start : start + length]), object_hook=from_json)
+    return version, json.loads(bytes(body[start : start + length]), object_hook=from_json)
 
 
 @contextlib.contextmanager

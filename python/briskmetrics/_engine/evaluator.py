@@ -1,40 +1,45 @@
 """Metrics over any number of batches."""
 
-import dataclasses
 import math
 import os
 import threading
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Collection
+from typing import Self
 
-from .._errors import InputError
-from .._inputs.store import Store
-from .._metrics.registry import Metric, metric
+from .._errors import public
+from .._inputs.scalars import as_label, is_label
+from .._metrics.metric import Metric, MetricLike, metric_list
 from .._options import bad_option, check_real
 from .._report.report import Report
-from .._types import ArrayLike
-from . import backlog, container, restoring, saving
-from .batch import Batch
-from .fitting import check_formulas, stray_label
-from .plan import Layout, Plan, argument_name
+from .._statistics.protocol import Tree
+from .._types import Data, Label
+from . import container, saving
+from .batch import Batch, Named
+from .plan import Layout, Plan, Request
+from .results import results_of
 from .state import State
+from .stream import Stream
 
 
-def metric_list(metrics: Any) -> list[Metric]:
-    listed = (
-        metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
+def checked_request(
+    metrics: MetricLike | Collection[MetricLike], threshold: float | None, pos_label: Label | None
+) -> Request:
+    if pos_label is not None and not is_label(pos_label):
+        raise bad_option("pos_label", "a class, such as a number or a string", pos_label)
+    if threshold is not None:
+        threshold = check_real("threshold", threshold, -math.inf, math.inf)
+    return Request(
+        metric_list(metrics), threshold, None if pos_label is None else as_label(pos_label)
     )
-    unique = list(dict.fromkeys(map(metric, listed)))
-    if not unique or len({each.name for each in unique}) < len(unique):
-        raise bad_option("metrics", "one or more metrics with different names", metrics)
-    return unique
 
 
+@public
 class Evaluator:
     """Accumulates metrics over batches. Any split, merged in any order, gives the one-call answer.
 
-    `metrics` are names, `metric(...)` objects or our functions. With `threshold`, metrics of
-    labels can be computed from scores alone. An evaluator pickles, and threads may share it.
+    `metrics` are names, `metric(...)` objects or functions. With `threshold`, metrics of
+    labels can be computed from scores alone. `pos_label` is the class that high scores speak for.
+    An evaluator pickles, and threads may share it.
 
     >>> evaluator = Evaluator(["roc_auc", "accuracy"], threshold=0.5)
     >>> evaluator = evaluator.update([0, 0], y_score=[0.1, 0.6]).update([1, 1], y_score=[0.4, 0.9])
@@ -42,47 +47,50 @@ class Evaluator:
     0.75
     """
 
-    def __init__(self, metrics: Any, *, threshold: float | None = None) -> None:
-        self.metrics = metric_list(metrics)
-        self.threshold = (
-            None if threshold is None else check_real("threshold", threshold, -math.inf, math.inf)
-        )
-        self._plan: Plan | None = None
-        # States of 2^n batches each, largest first. Merging equals keeps both the rounding error
-        # and the work per batch logarithmic.
-        self._stack: list[tuple[int, State]] = []
-        # Later states that bring nothing new, or None if such states are merged at once.
-        self._backlog: list[State] | None = None
-        self._store, self._lock = Store(), threading.Lock()
+    def __init__(
+        self,
+        metrics: MetricLike | Collection[MetricLike],
+        *,
+        threshold: float | None = None,
+        pos_label: Label | None = None,
+    ) -> None:
+        self._request = checked_request(metrics, threshold, pos_label)
+        self._stream: Stream | None = None
+        self._lock = threading.Lock()
 
-    def plan_for(self, layout: Layout) -> Plan:
-        """The summaries that these inputs call for. All batches must bring the same inputs."""
-        if self._plan is None:
-            metrics = self.metrics
-            if all(argument == "y_score" for argument, _ in layout.sources):
-                decides = [each.takes == "labels" and each.threshold is None for each in metrics]
-                metrics = [
-                    dataclasses.replace(each, threshold=self.threshold) if cut else each
-                    for each, cut in zip(metrics, decides, strict=True)
-                ]
-            return Plan(metrics, layout)
-        known = self._plan.layout
+    @property
+    def metrics(self) -> list[Metric]:
+        """The metrics, as `metric` makes them."""
+        return list(self._request.metrics)
+
+    @property
+    def threshold(self) -> float | None:
+        """Where metrics of labels cut the scores, unless they have a threshold of their own."""
+        return self._request.threshold
+
+    @property
+    def pos_label(self) -> Label | None:
+        """The class that high scores speak for, if it was given."""
+        return self._request.pos_label
+
+    def _stream_for(self, layout: Layout) -> Stream:
+        """All batches must bring the same inputs."""
+        if self._stream is None:
+            return Stream(Plan(self._request, layout))
+        known = self._stream.plan.layout
         if layout != known and (set(layout.sources), layout.by) != (set(known.sources), known.by):
-            raise ValueError(
-                f"These inputs differ from the earlier ones: {_described(layout)} after "
-                f"{_described(known)}."
-            )
-        return self._plan
+            raise ValueError(f"These inputs differ from the earlier ones: {layout} after {known}.")
+        return self._stream
 
     def update(
         self,
-        y_true: ArrayLike,
-        y_pred: Any = None,
-        y_score: Any = None,
+        y_true: Data,
+        y_pred: Named | None = None,
+        y_score: Named | None = None,
         *,
-        sample_weight: ArrayLike = None,
-        by: Any = None,
-        groups: ArrayLike = None,
+        sample_weight: Data | None = None,
+        by: Named | None = None,
+        groups: Data | None = None,
     ) -> Self:
         """Adds a batch, which may be empty. A batch that is refused changes nothing.
 
@@ -91,107 +99,94 @@ class Evaluator:
         """
         batch = Batch(y_true, y_pred, y_score, sample_weight, by, groups)
         with self._lock:
-            plan = self.plan_for(batch.layout)
-            if not batch.rows:
-                return self
-            oldest = self._stack[0][1] if self._stack else None
-            try:
-                self._push(plan, State.of(plan, batch, oldest, self._store))
-            except InputError:
-                raise
-            except ValueError as error:
-                raise stray_label(error, plan, oldest, batch) or error from None
+            stream = self._stream_for(batch.layout)
+            if batch.rows:
+                stream.plan.check_groups(groups)
+                stream.add(batch)
+                self._stream = stream
         return self
 
-    def _push(self, plan: Plan, state: State) -> None:
-        # The oldest state knows every class and shape. A batch that brings a new one is merged
-        # into it at once, so that it is refused now if it does not fit.
-        is_novel = not self._stack or not self._stack[0][1].covers(state)
-        waiting = self._backlog
-        if waiting is not None and not is_novel and len(waiting) < backlog.LIMIT:
-            waiting.append(state)
-            return
-        stack, batches = self._with_backlog(), 1
-        if waiting and not is_novel:
-            batches, later = stack.pop()
-            state = later.merged(state, plan)
-        while stack and (is_novel or stack[-1][0] <= batches):
-            count, earlier = stack.pop()
-            batches, state = batches + count, earlier.merged(state, plan)
-        if is_novel:
-            check_formulas(plan, state)
-        stack.append((batches, state))
-        waiting = [] if backlog.may_wait(stack[0][1]) else None
-        self._plan, self._stack, self._backlog = plan, stack, waiting
-
-    def _with_backlog(self) -> list[tuple[int, State]]:
-        waiting = self._backlog
-        return [*self._stack, *([(len(waiting), backlog.total(waiting))] if waiting else [])]
-
-    def snapshot(self) -> tuple[Plan, State] | None:
-        """The plan and the state of all rows so far, if there are any."""
+    def _snapshot(self) -> tuple[Plan, State] | None:
         with self._lock:
-            plan, stack = self._plan, self._with_backlog()
-        return None if plan is None else (plan, _folded(stack, plan))
+            if self._stream is None or (state := self._stream.state()) is None:
+                return None
+            return self._stream.plan, state
 
     def merge(self, other: "Evaluator") -> Self:
         """Adds the rows of another evaluator of the same metrics and inputs, which is unchanged."""
         if not isinstance(other, Evaluator):
             raise bad_option("other", "an Evaluator", other)
-        if (self.metrics, self.threshold) != (other.metrics, other.threshold):
+        mine, theirs = (repr([m._as_data() for m in each.metrics]) for each in (self, other))
+        is_same_class = self.pos_label == other.pos_label or other._request.by_function
+        if (mine, self.threshold) != (theirs, other.threshold) or not is_same_class:
             raise ValueError(
                 f"Cannot merge evaluators of different requests: {self!r} and {other!r}."
             )
-        if (theirs := other.snapshot()) is not None:
+        if (snapshot := other._snapshot()) is not None:
+            plan, state = snapshot
+            summaries = dict(zip(plan.parts, state.summaries, strict=True))
+            entries = {(entry.metric.name, entry.model): entry for entry in plan.entries}
             with self._lock:
-                plan = self.plan_for(theirs[0].layout)
-                parts = dict(zip(theirs[0].needs, theirs[1].parts, strict=True))
-                self._push(plan, theirs[1]._replace(parts=[parts[need] for need in plan.needs]))
+                stream = self._stream_for(plan.layout)
+                matched = {
+                    part: summaries[twin]
+                    for entry in stream.plan.entries
+                    for part, twin in zip(
+                        entry.parts, entries[entry.metric.name, entry.model].parts, strict=True
+                    )
+                }
+                stream.push(
+                    state._replace(
+                        summaries=[
+                            matched[part].under(part.need.positive) for part in stream.plan.parts
+                        ]
+                    )
+                )
+                self._stream = stream
         return self
 
     def compute(self) -> Report:
         """The report on all rows so far. More batches may follow."""
-        if (snapshot := self.snapshot()) is None:
+        if (snapshot := self._snapshot()) is None:
             raise ValueError("There are no rows to evaluate: the input is empty.")
-        return Report.of(*snapshot)
+        return Report(results_of(*snapshot))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the state as plain data. The file is replaced whole or not at all."""
-        container.write(path, self._encoded())
+        container.write(path, container.pack(saving.request_tree(self._request) | self._tree()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The evaluator in a file that `save` wrote. A damaged file is a ValueError."""
         return cls._from_bytes(container.read(path), os.fspath(path))
 
+    def _tree(self) -> Tree:
+        return {} if (snapshot := self._snapshot()) is None else saving.state_tree(*snapshot)
+
     @classmethod
     def _from_bytes(cls, data: bytes, origin: str = "The pickled evaluator") -> Self:
         with container.refusing_damage(origin):
-            header = restoring.Decoded(container.unpack(data))
-            evaluator = cls(header.metrics, threshold=header.threshold)
-            if header.layout is not None:
-                plan = evaluator.plan_for(header.layout)
-                evaluator._push(plan, header.state(plan))
+            evaluator, tree = cls.__new__(cls), saving.unpacked(data)
+            evaluator._restore(saving.restored_request(tree), tree)
         return evaluator
 
-    def _encoded(self) -> list[Any]:
-        return saving.encode(self.metrics, self.threshold, self.snapshot())
+    def _restore(self, request: Request, tree: Tree) -> None:
+        Evaluator.__init__(self, request.metrics, threshold=request.threshold)
+        self._request = self._request._replace(pos_label=request[2], by_function=request[3])
+        if "sources" in tree:
+            stream = self._stream_for(saving.restored_layout(tree))
+            stream.push(saving.restored_state(tree, stream.plan))
+            self._stream = stream
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_bytes, (b"".join(self._encoded()),)
+    def __getstate__(self) -> tuple[tuple[object, ...], bytes]:
+        # Unlike a file, a pickle can name a user's functions.
+        return tuple(self._request), b"".join(container.pack(self._tree()))
+
+    def __setstate__(self, state: tuple[tuple[object, ...], bytes]) -> None:
+        with container.refusing_damage("The pickled evaluator"):
+            self._restore(Request._make(state[0]), container.unpack(state[1])[1])
 
     def __repr__(self) -> str:
-        threshold = "" if self.threshold is None else f", threshold={self.threshold}"
-        return f"Evaluator({[each.name for each in self.metrics]}{threshold})"
-
-
-def _folded(stack: list[tuple[int, State]], plan: Plan) -> State:
-    state = stack[-1][1]
-    for _, earlier in reversed(stack[:-1]):
-        state = earlier.merged(state, plan)
-    return state
-
-
-def _described(layout: Layout) -> str:
-    inputs = map(argument_name, layout.sources)
-    return ", ".join(inputs) + (f" by {list(layout.by)}" if layout.by else "")
+        options = {"threshold": self.threshold, "pos_label": self.pos_label}.items()
+        shown = "".join(f", {name}={value!r}" for name, value in options if value is not None)
+        return f"Evaluator({[each.name for each in self.metrics]}{shown})"

@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._errors import TooLargeError
-from .._metrics.registry import Metric
-from .._statistics.ranked import read_groups, read_ranked, read_values
-from .._statistics.requests import Request
-from .decisions import Decision
+from .._errors import TooLargeError, UsageError, require
+from .._inputs.positive import Rule
+from .._metrics.formula import Formula
+from .._metrics.metric import Metric, Need
+from .._types import Label
 
 # "y_pred" or "y_score", and the name of a model.
 Source = tuple[str, str]
 MAX_ENTRIES = 10_000
-# These need all rows at once.
-ROW_READERS = (read_ranked, read_groups, read_values)
 
 
 def argument_name(source: Source) -> str:
@@ -28,59 +26,138 @@ class Layout(NamedTuple):
     sources: tuple[Source, ...]
     by: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return ", ".join(map(argument_name, self.sources)) + f" by {[*self.by]}" * bool(self.by)
 
-class Need(NamedTuple):
-    """One summary. With a `decision`, it is of labels that are decided from scores."""
 
-    source: Source
-    request: Request
-    decision: Decision | None = None
+class Request(NamedTuple):
+    """What an evaluation is asked for, whatever its inputs."""
+
+    metrics: list[Metric]
+    threshold: float | None = None
+    pos_label: Label | None = None
+    # Whether each function takes its own positive class, as in states of format version 1.
+    by_function: bool = False
+
+
+class Part(NamedTuple):
+    """One summary to keep. Metrics that ask for the same one share it."""
+
+    model: str
+    need: Need
 
     @property
-    def holds_rows(self) -> bool:
-        return self.request.reader in ROW_READERS
+    def source(self) -> Source:
+        return self.need.argument, self.model
+
+    @property
+    def column(self) -> str:
+        """Its name among kept rows."""
+        return ":".join(self.source)
 
 
 class Entry(NamedTuple):
     """One metric of one model."""
 
     metric: Metric
-    need: Need
+    model: str
+    formula: Formula
+    parts: tuple[Part, ...]
 
-    @property
-    def model(self) -> str:
-        return self.need.source[1]
+
+def positive_rule(
+    leaves: Sequence[Metric], pos_label: Label | None, columns: Sequence[str]
+) -> Rule:
+    """How all metrics of a report find the class that high scores speak for."""
+
+    def own(metrics: list[Metric]) -> tuple[Label, ...]:
+        labels = (each.options.get("pos_label") for each in metrics)
+        return tuple(dict.fromkeys(label for label in labels if label is not None))
+
+    stated = own([each for each in leaves if each.takes in ("scores", "probabilities")])
+    if len(all_stated := {*stated, pos_label} - {None}) > 1:
+        raise UsageError(
+            "High scores speak for one class in the whole report, but pos_label is given as "
+            f"{' and as '.join(sorted(map(repr, all_stated)))}."
+        )
+    measured = own([each for each in leaves if each.threshold is not None])
+    return Rule(pos_label, tuple(columns), stated, measured[0] if len(measured) == 1 else None)
 
 
 class Plan:
-    def __init__(self, metrics: Sequence[Metric], layout: Layout) -> None:
-        if len(metrics) * len(layout.sources) > MAX_ENTRIES:
+    def __init__(self, request: Request, layout: Layout) -> None:
+        metrics, sources = request.metrics, layout.sources
+        if len(metrics) * len(sources) > MAX_ENTRIES:
             raise TooLargeError(
-                f"{len(metrics):,} metrics for {len(layout.sources):,} models are too many: "
+                f"{len(metrics):,} metrics for {len(sources):,} models are too many: "
                 f"the limit for their product is {MAX_ENTRIES:,}."
             )
-        self.layout = layout
-        self.entries = [
-            Entry(metric, need_of(metric, source))
-            for metric in metrics
-            for source in _sources_for(metric, layout.sources)
-        ]
-        # Metrics that ask for the same summary share it.
-        self.needs = list(dict.fromkeys(entry.need for entry in self.entries))
-        self.held = [need for need in self.needs if need.holds_rows]
+        models: dict[str, list[str]] = {}
+        for argument, model in sources:
+            models.setdefault(argument, []).append(model)
+        if "y_pred" not in models:
+            metrics = [each._with_threshold(request.threshold) for each in metrics]
+        leaves = [leaf for each in metrics for leaf in each._leaves()]
+        self.request, self.layout, self.rule = request, layout, None
+        if not request.by_function:
+            self.rule = positive_rule(leaves, request.pos_label, sorted(models.get("y_score", ())))
+        self.entries = [entry for each in metrics for entry in _entries(each, models, self.rule)]
+        self.parts = list(dict.fromkeys(part for entry in self.entries for part in entry.parts))
+        self.kept = [part for part in self.parts if part.need.statistic.keeps_rows]
+        self.reads_groups = any("groups" in part.need.statistic.roles for part in self.parts)
+        self.has_positive_class = any(leaf._measures_a_class() for leaf in leaves) or any(
+            part.need.positive for part in self.parts
+        )
+        if not request.by_function:
+            self._refuse_unused(leaves)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Plan, (self.request, self.layout)
+
+    def _refuse_unused(self, leaves: list[Metric]) -> None:
+        names, request = ", ".join(each.name for each in self.request.metrics), self.request
+        used = {part.source for part in self.parts}
+        for source in (source for source in self.layout.sources if source not in used):
+            raise UsageError(f"Leave out {source[0]}: it plays no part in {names}.")
+        asked = [leaf for each in request.metrics for leaf in each._leaves()]
+        require(
+            request.threshold is None
+            or any(a.threshold != b.threshold for a, b in zip(asked, leaves, strict=True)),
+            f"Leave out threshold (--threshold): it plays no part in {names}. It makes labels "
+            "from y_score, for metrics such as f1 that have no y_pred and no own threshold.",
+            UsageError,
+        )
+        require(
+            request.pos_label is None or self.has_positive_class,
+            f"Leave out pos_label (--pos-label): no class is positive in {names}.",
+            UsageError,
+        )
+
+    def check_groups(self, groups: object) -> None:
+        if groups is None and self.reads_groups:
+            raise UsageError("group_auc needs groups (--groups), such as each row's user.")
+        if groups is not None and not self.reads_groups and not self.request.by_function:
+            raise UsageError(
+                "groups (--groups) is only for group_auc. To report each group, pass by (--by); "
+                "to resample whole users, pass clusters (--clusters)."
+            )
 
 
-def need_of(metric: Metric, source: Source) -> Need:
-    decides = metric.takes == "labels" and source[0] == "y_score"
-    return Need(source, metric.request(), Decision.of(metric) if decides else None)
-
-
-def _sources_for(metric: Metric, sources: tuple[Source, ...]) -> list[Source]:
-    if metric.takes in ("scores", "probabilities") or metric.threshold is not None:
-        arguments = ["y_score"]
-    else:
-        arguments = ["y_pred"] if metric.takes == "items" else ["y_pred", "y_score"]
-    for argument in arguments:
-        if found := [source for source in sources if source[0] == argument]:
-            return found
-    raise ValueError(f"{metric.name} needs {' or '.join(arguments)}.")
+def _entries(metric: Metric, models: dict[str, list[str]], rule: Rule | None) -> list[Entry]:
+    formula, needs = metric._bound(models, rule)
+    first, *others = (models[argument] for argument in dict.fromkeys(n.argument for n in needs))
+    # A formula of both labels and scores pairs them by model, or takes the only one of each.
+    is_lone = all(len(names) == 1 for names in (first, *others))
+    require(
+        is_lone or all(set(names) == set(first) for names in others),
+        f"{metric.name} needs y_pred and y_score of each model, under the same names.",
+    )
+    return [
+        Entry(
+            metric,
+            model,
+            formula,
+            tuple(Part(models[n.argument][0] if is_lone else model, n) for n in needs),
+        )
+        for model in first
+    ]

@@ -1,83 +1,99 @@
-"""An evaluator's state as a tree of plain data."""
-
-from typing import Any
+"""An evaluator's request and state as a tree of plain data, and back. No tree is trusted."""
 
 import numpy as np
 
-from .._inputs.forms import Coded, Ragged
-from .._inputs.keys import saved_keys
-from .._metrics.registry import Metric
-from .._statistics.class_scores import ClassSums
-from .._statistics.counts import LabelCounts, RowPatterns
-from .._statistics.sums import Sums
-from .container import pack
-from .decisions import Decisions
-from .held import Held
-from .parts import Classes
-from .plan import Plan
+from .._errors import require
+from .._inputs.keys import checked_groups, restored_keys, saved_keys
+from .._inputs.labels import is_label
+from .._metrics.metric import from_data, metric_list
+from .._migration import upgraded_state
+from .._statistics import waiting
+from .._statistics.protocol import Saved, Tree
+from .._statistics.row_store import RowStore
+from . import container
+from .plan import Layout, Part, Plan, Request
 from .state import State
 
-TALLIES = {"label_counts": LabelCounts, "row_patterns": RowPatterns, "decisions": Decisions}
+
+def request_tree(request: Request) -> Tree:
+    for each in (each for each in request.metrics if each.traits):
+        raise ValueError(
+            f"{each.name} is a function of your own, and a state file holds no code. Leave it "
+            "out, or pickle the evaluator."
+        )
+    return request._asdict() | {"metrics": [each._as_data() for each in request.metrics]}
 
 
-def encode(
-    metrics: list[Metric], threshold: float | None, snapshot: tuple[Plan, State] | None
-) -> list[Any]:
-    tree: dict[str, Any] = {
-        "metrics": [each.as_data() for each in metrics],
-        "threshold": threshold,
+def restored_request(tree: Tree) -> Request:
+    require(tree["pos_label"] is None or is_label(tree["pos_label"]), "pos_label is malformed")
+    metrics = metric_list(list(map(from_data, tree["metrics"])))
+    return Request(metrics, tree["threshold"], tree["pos_label"], bool(tree["by_function"]))
+
+
+def name_of(part: Part) -> list[object]:
+    """What a summary is saved under, as plain data."""
+    _, statistic, positive, classes = part.need
+    return _as_lists(
+        (
+            part.source,
+            statistic.key,
+            positive and positive.label,
+            classes,
+            positive and positive.fallback,
+        )
+    )  # type: ignore[return-value]
+
+
+def _as_lists(value: object) -> object:
+    return [*map(_as_lists, value)] if isinstance(value, tuple | list) else value
+
+
+def state_tree(plan: Plan, state: State) -> Tree:
+    parts = zip(plan.parts, state.summaries, strict=True)
+    return plan.layout._asdict() | {
+        "keys": state.keys and saved_keys(state.keys),
+        "rows": state.rows,
+        "weighted": state.weighted,
+        "parts": [{"name": name_of(part)} | summary.to_state() for part, summary in parts],
+        "kept": state.kept and state.kept.to_state(),
     }
-    if snapshot is not None:
-        plan, state = snapshot
-        keys = state.keys and saved_keys(state.keys)
-        tree |= {
-            "sources": plan.layout.sources,
-            "by": plan.layout.by,
-            "keys": keys,
-            "rows": state.rows,
-            "weighted": state.weighted,
-        }
-        tree |= {
-            "parts": list(map(_part_tree, state.parts)),
-            "held": None if state.held is None else _part_tree(state.held),
-        }
-    return pack(tree)
 
 
-def _column_tree(column: Any) -> Any:
-    if type(column) is Ragged:
-        return {"items": column.items, "bounds": column.bounds, "width": column.width}
-    return {"codes": column.codes, "names": column.names} if type(column) is Coded else column
+def restored_layout(tree: Tree) -> Layout:
+    sources = tuple((str(argument), str(model)) for argument, model in tree["sources"])
+    layout = Layout(sources, tuple(map(str, tree["by"])))
+    require(all(len(set(names)) == len(names) for names in layout), "a name repeats")
+    return layout
 
 
-def _part_tree(part: Any) -> dict[str, Any]:
-    if type(part) is Held:
-        return {
-            "kind": "rows",
-            "columns": [[name, _column_tree(column)] for name, column in part.columns.items()],
-        }
-    if type(part) is Classes:
-        return {"kind": "classes", "labels": part.labels, "columns": part.columns}
-    if not isinstance(part, Sums):
-        kind = next(kind for kind, tally in TALLIES.items() if type(part) is tally)
-        return {
-            "kind": kind,
-            "labels": part.labels,
-            "table": part.table,
-            "pairs": part.pairs,
-            "width": part.width,
-        }
-    tree: dict[str, Any] = {
-        "kind": "sums",
-        "fields": np.asarray(part.fields),
-        "layout": part.layout,
-    }
-    if isinstance(part, ClassSums):
-        as_negative = None if part.as_negative is None else np.asarray(part.as_negative)
-        tree |= {
-            "kind": "class_sums",
-            "labels": part.classes,
-            "columns": part.columns,
-            "as_negative": as_negative,
-        }
-    return tree
+def restored_state(tree: Tree, plan: Plan) -> State:
+    rows, keys, kept = tree["rows"], None, None
+    if plan.layout.by:
+        keys = restored_keys(plan.layout.by, tree["keys"])
+        require(rows.shape == keys[0].shape and rows.dtype == np.int64, "groups are miscounted")
+    is_possible = np.min(rows) > 0 and np.sum(rows, dtype=float) < 2**53
+    require((keys or type(rows) is int) and is_possible, "a row count is impossible")
+    saved = Saved(int(np.sum(rows)), np.shape(rows), plan.parts[0].need.columns())
+    if plan.kept:
+        names = {part.column for part in plan.kept} | {*["groups"] * plan.reads_groups}
+        kept = RowStore.restored(tree["kept"], saved, names)
+        if plan.reads_groups:
+            checked_groups(kept.columns["groups"])
+    state = State(keys, rows, bool(tree["weighted"]), [], kept)
+    trees = {repr(part["name"]): part for part in tree["parts"]}
+    for part in plan.parts:
+        own = {} if part in plan.kept else trees[repr(name_of(part))]
+        context = saved._replace(columns=state.columns(part))
+        state.summaries.append(waiting.restore(part.need.statistic, own, context))
+    return state
+
+
+def unpacked(data: bytes) -> Tree:
+    """The tree of a file of any version, in today's form."""
+
+    def names_of(tree: Tree) -> dict[Part, object]:
+        plan = Plan(restored_request(tree), restored_layout(tree))
+        return {part: name_of(part) for part in plan.parts}
+
+    version, tree = container.unpack(data)
+    return tree if version == container.VERSION else upgraded_state(tree, names_of)

@@ -1,53 +1,62 @@
 """Everything that an evaluation knows about some rows.
 
-States never change, and `merged` is associative and commutative up to rounding and slot order.
+States never change, and `merge` is associative and commutative up to rounding and slot order.
 So a refused batch changes nothing, and any split gives the same answer.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .._errors import InputError
 from .._inputs.keys import Keys, same_kinds, united
+from .._inputs.labels import targets
 from .._inputs.placement import aligned
-from .._inputs.positive import GREATER
 from .._inputs.store import Store
+from .._statistics import waiting
 from .._statistics.counts import row_totals
-from .._statistics.ranked import Ranking, read_ranked
-from .._statistics.requests import Request
-from .._types import Value
+from .._statistics.protocol import Columns, Summary, Weighed
+from .._statistics.row_store import RowStore
+from .._types import Array, Label, Value
 from .batch import Batch, about
-from .decisions import Decisions
-from .held import Held
-from .parts import covers, hold, merge_parts, pooled, read_held, read_part
-from .plan import Need, Plan
+from .plan import Part, Plan, argument_name
 
 
 class State(NamedTuple):
-    # None without groups. Then nothing has a slot axis.
+    # None without groups. Then nothing has an axis of slots.
     keys: Keys | None
     rows: Value
     weighted: bool
-    # One for each need of the plan.
-    parts: list[Any]
-    held: Held | None
+    # One for each part of the plan.
+    summaries: list[Summary]
+    kept: RowStore | None
 
     @classmethod
     def of(cls, plan: Plan, batch: Batch, earlier: "State | None", store: Store) -> "State":
-        parts: list[Any] = []
+        summaries: list[Summary] = []
         try:
-            for need in plan.needs:
-                parts.append(read_part(need, batch, earlier and earlier.parts[len(parts)], store))
+            for part in plan.parts:
+                before = earlier and earlier.summaries[len(summaries)]
+                summaries.append(
+                    waiting.accumulate(part.need.statistic, batch.columns(part), before)
+                )
         except InputError as error:
-            raise about(need.source, error) from None
-        rows = (
-            batch.rows
-            if batch.slots is None
-            else row_totals(batch.rows, None, batch.slots)[1].astype(np.int64)
-        )
-        held = hold(batch, plan.held, store) if plan.held else None
-        return cls(batch.keys, rows, batch.weights is not None, parts, held)
+            raise about(argument_name(part.source), error) from None
+        rows, kept = batch.rows, None
+        if batch.slots is not None:
+            rows = row_totals(batch.rows, None, batch.slots)[1].astype(np.int64)
+        if plan.kept:
+            models = {p.column: targets(batch.sources[p.source], p.source[0]) for p in plan.kept}
+            classes: Sequence[Label] = ()
+            for part, summary in zip(plan.parts, summaries, strict=True):
+                classes = classes or (summary.classes if part.need.statistic.keeps_rows else ())
+            groups = batch.groups if plan.reads_groups else None
+            columns = Columns(
+                targets(batch.truth, "y_true"), (), batch.weights, batch.slots, groups
+            )
+            kept = RowStore.of(columns, models, classes, store)
+        return cls(batch.keys, rows, batch.weights is not None, summaries, kept)
 
     @property
     def slot_count(self) -> int | None:
@@ -55,79 +64,71 @@ class State(NamedTuple):
 
     def covers(self, other: "State") -> bool:
         """Whether `other` has only classes, shapes and types that this state has too."""
-        if other.weighted > self.weighted or not all(map(covers, self.parts, other.parts)):
-            return False
+        for mine, theirs in zip(self.summaries, other.summaries, strict=True):
+            if not mine.covers(theirs):
+                return False
         if self.keys and other.keys and not same_kinds(self.keys, other.keys):
             return False
-        return self.held is None or other.held is None or self.held.is_like(other.held)
+        are_rows_alike = self.kept is None or other.kept is None or self.kept.covers(other.kept)
+        return are_rows_alike and other.weighted <= self.weighted
 
-    def merged(self, other: "State", plan: Plan) -> "State":
+    def merge(self, other: "State", plan: Plan) -> "State":
         if self.keys is None or other.keys is None:
             keys, placement, rows = None, None, self.rows + other.rows
         else:
             keys, placement = united(plan.layout.by, self.keys, other.keys)
             rows = np.add(*aligned(self.rows, other.rows, placement))
-        counts = self.slot_count, other.slot_count
-        parts = [
-            merge_parts(need, a, b, counts, placement)
-            for need, a, b in zip(plan.needs, self.parts, other.parts, strict=True)
+        summaries = [
+            waiting.merge(part.need.statistic, part.need.columns(), mine, theirs, placement)
+            for part, mine, theirs in zip(plan.parts, self.summaries, other.summaries, strict=True)
         ]
-        held = (
-            None
-            if self.held is None or other.held is None
-            else self.held.merged(other.held, placement)
-        )
-        return State(keys, rows, self.weighted or other.weighted, parts, held)
+        kept = self.kept and other.kept and self.kept.merge(other.kept, placement)
+        return State(keys, rows, self.weighted or other.weighted, summaries, kept)
 
-    def pooled(self) -> "State":
+    @classmethod
+    def total(cls, states: Sequence["State"]) -> "State":
+        """Many without groups, which one state covers, merged at once."""
+        _, rows, weighted, summaries, kept = zip(*states, strict=True)
+        totals = [column[0].total(column) for column in zip(*summaries, strict=True)]
+        return cls(None, sum(rows), any(weighted), totals, kept[0] and RowStore.total(kept))
+
+    def pool(self) -> "State":
         """The same rows without their groups."""
-        return State(
-            None,
-            int(np.sum(self.rows)),
-            self.weighted,
-            [pooled(part) for part in self.parts],
-            self.held,
-        )
+        if self.keys is None:
+            return self
+        summaries = [summary.pool() for summary in self.summaries]
+        return State(None, int(np.sum(self.rows)), self.weighted, summaries, self.kept)
 
-    def summaries(self, plan: Plan) -> dict[Need, Any]:
-        """What each need's formulas take."""
-        ready: dict[Need, Any] = {}
-        from_rows: dict[Need, Any] = {}
-        parts = dict(zip(plan.needs, self.parts, strict=True))
-        for need, part in parts.items():
-            if need.decision is not None and type(part) is Decisions:
-                counts = part.as_counts(need.decision, self.weighted)
-                counts.pairs = counts.pairs if need.request.options.pairs else None
-                ready[need] = counts
-            elif need.holds_rows and self.held is not None:
-                shared = _widest_ranking(need, parts)
-                if shared not in from_rows:
-                    from_rows[shared] = read_held(shared.request, need, self.held, self.slot_count)
-                ready[need] = from_rows[shared]
-            else:
-                ready[need] = (
-                    read_held(need.request, need, part, self.slot_count)
-                    if type(part) is Held
-                    else part
+    def take(self, slots: Array) -> "State":
+        """Some groups of a state that keeps no rows."""
+        keys = tuple(key[slots] for key in self.keys or ())
+        summaries = [summary.take(slots) for summary in self.summaries]
+        return State(keys, self.rows[slots], self.weighted, summaries, None)
+
+    def columns(self, part: Part) -> Columns:
+        """The part's kept rows. If it keeps none, its columns are empty."""
+        empty = part.need.columns()
+        if self.kept is None or not part.need.statistic.keeps_rows:
+            return empty._replace(weights=np.empty(0)) if self.weighted else empty
+        return self.kept.filled(empty, part.column, self.slot_count)
+
+    def completed(self, plan: Plan, parts: Sequence[Part]) -> dict[Part, Weighed]:
+        """What formulas take of these parts."""
+        summaries, found = dict(zip(plan.parts, self.summaries, strict=True)), {}
+        shared: dict[Part, Weighed] = {}
+        for part in parts:
+            need, summary = part.need, summaries[part]
+            peers = [
+                p.need.statistic
+                for p in plan.kept
+                if (p.source, *p.need[2:]) == (part.source, *need[2:])
+            ]
+            widest = Part(
+                part.model, need._replace(statistic=need.statistic.widest(summary, peers))
+            )
+            if widest not in shared:
+                shared[widest] = waiting.complete(
+                    widest.need.statistic, summary, self.columns(part)
                 )
-        return ready
-
-
-def _widest_ranking(need: Need, parts: dict[Need, Any]) -> Need:
-    """One sweep that serves every ranking of this model with the same positive class."""
-
-    def shares(other: Need) -> bool:
-        if other.request.reader is not read_ranked or other.source != need.source:
-            return False
-        (_, _, max_fpr), pos_label = other.request.options
-        classes = parts[other].labels
-        return max_fpr is None and (
-            pos_label is GREATER or (len(classes) == 2 and pos_label == classes[1])
-        )
-
-    if not shares(need):
-        return need
-    precision, ks, _ = map(
-        any, zip(*(other.request.options.wanted for other in parts if shares(other)), strict=True)
-    )
-    return Need(need.source, Request(read_ranked, Ranking((precision, ks, None))))
+            found[part] = shared[widest]
+        return found

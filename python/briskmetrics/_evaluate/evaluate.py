@@ -1,39 +1,200 @@
 """Metrics over the named columns of a table, a stream or files."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Collection, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .._distributed import engine_for
-from .._engine.batch import Batch
-from .._engine.request import ColumnRequest
-from .._io.batch import SourceBatch
-from .._io.scan import scan
+from .._engine.evaluator import checked_request
+from .._engine.plan import Request
+from .._engine.results import results_of
+from .._engine.selection import Matrix, Models, Names, Selection
+from .._engine.stream import Stream
+from .._errors import public, require
+from .._inputs.labels import label_list
+from .._inputs.positive import as_class
+from .._io.batch import Role, SourceBatch
+from .._io.options import ReadOptions
+from .._io.paths import is_paths
+from .._io.scan import DerivedSource, scan
+from .._io.tables import table_names
+from .._metrics.metric import Metric, MetricLike
 from .._options import check_flag
 from .._report.report import Report
+from .._report.results import Results
+from .._types import Label
+from .submission import Submission, joined
+
+if TYPE_CHECKING:
+    from .._intervals.intervals import Settings
+    from .default_metrics import Defaults
 
 # Takes the rows read so far, and the share of the source that they are, if that is known.
-Progress = Callable[[int, float | None], None]
+Progress: TypeAlias = Callable[[int, float | None], None]
+# Intervals' options, with their defaults.
+_FOR_INTERVALS = {
+    "method": "auto",
+    "n_resamples": 2000,
+    "clusters": None,
+    "stratify": False,
+    "seed": 0,
+}
 
 
-def _check_rows_remain(rows: int, dropped: int) -> None:
-    if dropped and not rows:
-        raise ValueError(
-            f"There are no rows to evaluate: all {dropped:,} had nulls and were dropped."
+class Job(NamedTuple):
+    """Where the rows are, and how to read them."""
+
+    source: object
+    selection: Selection
+    options: ReadOptions
+    progress: Progress | None = None
+    # The same values, if they are quicker to look at another way.
+    sample: object = None
+
+    @classmethod
+    def of(
+        cls, source: object, selection: Selection, options: ReadOptions, progress: Progress | None
+    ) -> "Job":
+        if isinstance(source, Submission):
+            source, files, selection = joined(source, selection)
+            return cls(source, selection, options, progress, files)
+        return cls(source, selection, options, progress, source)
+
+    @property
+    def can_read_again(self) -> bool:
+        source = self.source
+        is_lazy = isinstance(source, DerivedSource) or hasattr(source, "scanner")
+        return is_lazy or is_paths(source) or table_names(source) is not None
+
+    def defaults(
+        self, threshold: float | None, pos_label: Label | None, plot: bool = False
+    ) -> "Defaults":
+        from .default_metrics import choose
+
+        require(
+            self.can_read_again,
+            "Name the metrics: choosing them would use up a stream, or cost a cluster a pass.",
         )
+        # Nulls are left for the evaluation to refuse or count.
+        words, encoding = self.options.na_values, self.options.encoding
+        look = functools.partial(
+            scan, self.sample, drop_nulls=True, na_values=words, encoding=encoding, is_survey=True
+        )
+        return choose(look, self.selection, threshold, pos_label, plot)
+
+    def results(
+        self, request: Request, settings: "Settings | None" = None, stratify: bool = False
+    ) -> Results:
+        plan, roles = self.selection.plan(request), self.selection.roles(request.metrics)
+        if (engine := engine_for(self.source, roles)) is not None:
+            from .._distributed.run import run
+
+            found, dropped = run(engine, self.selection, plan, self.options, settings is not None)
+            if self.progress is not None and found is not None:
+                self.progress(int(found.sizes.sum()), 1.0)
+        else:
+            consume = functools.partial(self._consume, request, settings, stratify)
+            found, dropped = scan(self.source, roles, consume, **vars(self.options))
+        if found is None:
+            cause = (
+                f"all {dropped:,} had nulls and were dropped" if dropped else "the input is empty"
+            )
+            raise ValueError(f"There are no rows to evaluate: {cause}.")
+        return dataclasses.replace(found, dropped=dropped)
+
+    def _consume(
+        self,
+        request: Request,
+        settings: "Settings | None",
+        stratify: bool,
+        batches: Iterator[SourceBatch],
+    ) -> tuple[Results | None, int]:
+        selection, stream, rows, dropped = self.selection, None, 0, 0
+        if settings is not None:  # Loading these would add a twentieth to a short command.
+            from .._intervals.reports import AllRows, with_intervals
+
+            all_rows = AllRows(Role.ITEMS in selection.roles(request.metrics).values())
+        for raw in batches:
+            if raw.rows:
+                with selection.locating_errors(raw.locate):
+                    if stream is None:
+                        selection, request = _typed(selection, request, raw)
+                        stream = Stream(selection.plan(request))
+                    stream.add(batch := selection.batch(raw.columns))
+                    if settings is not None:
+                        clusters = selection.others.get("clusters")
+                        all_rows.add(batch, None if clusters is None else raw.columns[clusters])
+            rows, dropped = rows + raw.rows, dropped + raw.dropped
+            if self.progress is not None:
+                self.progress(rows, raw.progress)
+        if stream is None or (state := stream.state()) is None:
+            return None, dropped
+        found = results_of(stream.plan, state)
+        if settings is not None:
+            found = with_intervals(found, stream.plan, all_rows.columns(found), settings, stratify)
+        return found, dropped
 
 
-def evaluate(
-    source: Any,
-    metrics: Any,
+def _typed(selection: Selection, request: Request, first: SourceBatch) -> tuple[Selection, Request]:
+    """Classes may be named in text, as on a command line, while a file's labels are numbers."""
+    like = None
+    if isinstance(selection.truth, str):
+        with contextlib.suppress(ValueError, TypeError):  # Then the truth is no column of labels.
+            [like] = label_list(first.columns[selection.truth][:1])
+
+    def typed(each: Metric) -> Metric:
+        options = dict(each.options)
+        if not each.traits and "pos_label" in options:
+            options["pos_label"] = as_class(options["pos_label"], like)
+        if not each.traits and options.get("labels") is not None:
+            options["labels"] = [as_class(label, like) for label in options["labels"]]
+        return dataclasses.replace(each, options=options, of=tuple(map(typed, each.of)))
+
+    return selection.typed(like), request._replace(metrics=list(map(typed, request.metrics)))
+
+
+@public
+def default_metrics(
+    source: object,
     *,
-    y_true: Any,
-    y_pred: Any = None,
-    y_score: Any = None,
-    sample_weight: str | None = None,
-    by: Any = None,
+    y_true: Matrix,
+    y_pred: Models | None = None,
+    y_score: Models | None = None,
     groups: str | None = None,
     threshold: float | None = None,
+    pos_label: Label | None = None,
+    na_values: str | Collection[str] | None = None,
+    encoding: str | None = None,
+    plot: bool = False,
+) -> list[Metric]:
+    """The metrics that `evaluate` chooses when none are named. It reads the source to tell.
+
+    >>> default_metrics({"y": [1.5, 2.0], "p": [1.0, 2.5]}, y_true="y", y_pred="p")
+    [<metric rmse>, <metric mae>, <metric r2>]
+    """
+    selection = Selection(y_true, y_pred, y_score, None, groups=groups)
+    job = Job.of(source, selection, ReadOptions.checked(False, na_values, encoding), None)
+    return job.defaults(threshold, pos_label, plot).metrics
+
+
+@public
+def evaluate(
+    source: object,
+    metrics: MetricLike | Collection[MetricLike] | None = None,
+    *,
+    y_true: Matrix,
+    y_pred: Models | None = None,
+    y_score: Models | None = None,
+    sample_weight: str | None = None,
+    by: Names | None = None,
+    groups: str | None = None,
+    threshold: float | None = None,
+    pos_label: Label | None = None,
     drop_nulls: bool = False,
+    na_values: str | Collection[str] | None = None,
+    encoding: str | None = None,
     confidence: float | None = None,
     method: str = "auto",
     n_resamples: int = 2000,
@@ -44,17 +205,6 @@ def evaluate(
 ) -> Report:
     """Several metrics, for several models and groups, in one pass over a source of any size.
 
-    `source` is a pandas, Polars, Arrow, Dask or Spark table, a dict of columns, an Arrow stream,
-    or a path, glob or folder of Parquet, CSV, Arrow IPC or JSON Lines files.
-
-    `y_pred` and `y_score` name one column, or a list with one for each model. Scores for several
-    classes are a list column, `{class: column}`, or `{model: columns}`. `by` names the columns to
-    group by, and `groups` that of group AUC. With `threshold`, metrics of labels work from
-    scores. Nulls are an error, unless `drop_nulls` removes their rows.
-
-    `confidence` adds intervals and the paired differences from the first model, with the options
-    of `confidence_interval`. For that, the columns in use must fit in memory on one machine.
-
     >>> logs = {"click": [0, 1, 0, 1], "a": [0.2, 0.7, 0.6, 0.4]}
     >>> logs["country"] = ["de", "de", "fr", "fr"]
     >>> report = evaluate(logs, ["roc_auc"], y_true="click", y_score="a", by="country")
@@ -63,55 +213,23 @@ def evaluate(
     """
     check_flag("drop_nulls", drop_nulls)
     check_flag("stratify", stratify)
-    settings = None
-    if confidence is not None:  # Loading these would add a twentieth to a short command.
-        from .._intervals.intervals import Settings, check_groups_are_used
-        from .._intervals.reports import AllRows, with_intervals
+    settings, remarks = None, list[str]()
+    if confidence is not None:
+        from .._intervals.intervals import Settings
 
         settings = Settings(method, confidence, n_resamples, seed).checked()
-    elif clusters is not None:
-        raise ValueError("clusters only affect intervals: pass confidence=0.95 too.")
-    request = ColumnRequest(
-        metrics, threshold, y_true, y_pred, y_score, sample_weight, by, groups, clusters
-    )
-    if settings is not None:
-        check_groups_are_used(request.metrics, groups)
-
-    if (engine := engine_for(source, request)) is not None:
-        from .._distributed.run import run
-
-        found, dropped = run(engine, request, drop_nulls, intervals=settings is not None)
-        rows = 0 if found is None else int(found.sizes.sum())
-        _check_rows_remain(rows, dropped)
-        if progress is not None:
-            progress(rows, 1.0)
-        # Without rows, an evaluator words the refusal.
-        report = request.evaluator().compute() if found is None else found
-        report.dropped = dropped
-        return report
-
-    def consume(batches: Iterator[SourceBatch]) -> Report:
-        evaluator, rows, dropped = request.evaluator(), 0, 0
-        if settings is not None:
-            all_rows = AllRows(request.has_lists)
-        for batch in batches:
-            with request.locating_errors(batch.locate):
-                arguments = request.arguments(batch.columns)
-                evaluator.update(**arguments)
-                if settings is not None:
-                    all_rows.add(
-                        Batch(**arguments | {"by": None}),
-                        arguments["by"] or {},
-                        batch.columns.get(clusters or ""),
-                    )
-            rows, dropped = rows + batch.rows, dropped + batch.dropped
-            if progress is not None:
-                progress(rows, batch.progress)
-        _check_rows_remain(rows, dropped)
-        report = evaluator.compute()
-        if settings is not None:
-            report = with_intervals(report, request.plan, all_rows.columns(), settings, stratify)
-        report.dropped = dropped
-        return report
-
-    return scan(source, request.roles, consume, drop_nulls=drop_nulls)
+    given = method, n_resamples, clusters, stratify, seed
+    for (name, default), value in zip(_FOR_INTERVALS.items(), given, strict=True):
+        require(
+            settings or value == default,
+            f"{name} only affects intervals: pass confidence=0.95 too.",
+        )
+    others = {"sample_weight": sample_weight, "groups": groups, "clusters": clusters}
+    selection = Selection(y_true, y_pred, y_score, by, **others)
+    job = Job.of(source, selection, ReadOptions.checked(drop_nulls, na_values, encoding), progress)
+    if metrics is None:
+        metrics, selection, remarks = job.defaults(threshold, pos_label)
+        job = job._replace(selection=selection)
+    results = job.results(checked_request(metrics, threshold, pos_label), settings, stratify)
+    results.remarks += remarks
+    return Report(results)

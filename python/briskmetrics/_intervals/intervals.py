@@ -2,27 +2,34 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._errors import InputError, warn
-from .._inputs.numbers import LEAST_WEIGHT, weightless
+from .._engine.batch import about
+from .._engine.plan import positive_rule
+from .._errors import InputError, public, require, warn
+from .._inputs.keys import checked_groups
+from .._inputs.numbers import sample_weights
 from .._metrics import gini_score, roc_auc_score
-from .._metrics.registry import Metric
-from .._metrics.registry import metric as make_metric
-from .._options import check_choice, check_integer, check_real
-from .._statistics.ranked import Areas
-from .._types import Array, ArrayLike
+from .._metrics.formula import Function, options_of
+from .._metrics.metric import MetricLike
+from .._metrics.metric import metric as make_metric
+from .._options import check_choice, check_integer, check_label, check_real
+from .._statistics.protocol import Weighed
+from .._statistics.ranking import Areas, Ranking
+from .._types import Array, Data, Label
 from . import bootstrap, delong
 from .sample import MAX_RESAMPLES, Resampling, Sample
 
 _NORMAL = NormalDist()
 # The lowest value of the metrics that are a straight function of the AUC.
-_DELONG_FLOORS = {roc_auc_score: 0.0, gini_score: -1.0}
+_DELONG_FLOORS: dict[Function, float] = {roc_auc_score: 0.0, gini_score: -1.0}
 
 
+@public
 @dataclasses.dataclass(frozen=True)
 class Interval:
     """A metric and its confidence interval.
@@ -41,6 +48,7 @@ class Interval:
     n_undefined: int
 
 
+@public
 @dataclasses.dataclass(frozen=True)
 class Comparison:
     """Model a less model b, its confidence interval, and the two-sided p-value against zero."""
@@ -105,21 +113,19 @@ def _from_replicates(
     return low, high, error, math.erfc(z / math.sqrt(2))
 
 
-def _observe(metric: Metric, sample: Sample, names: list[str]) -> tuple[list[Any], list[float]]:
-    request, summaries = metric.request(), []
-    for name, model in zip(names, sample.models, strict=True):
+def _observe(sample: Sample) -> tuple[list[Weighed], list[float]]:
+    """The first model's summaries, and each model's value."""
+    summaries = []
+    for name in sample.models:
         try:
-            summaries.append(request.read(sample.truth, sample.other(model), sample.weights))
+            summaries.append(sample.summaries(name))
         except InputError as error:
-            if error.argument in ("y_true", "Y", "sample_weight", "groups") or len(names) == 1:
-                raise
-            raise InputError(error.problem, name, error.row, error.column) from None
-    if sample.weights is not None and abs(total := summaries[0].weight) < LEAST_WEIGHT:
-        raise weightless(sample.weights, total)
-    values = [metric.of_summary(summary) for summary in summaries]
-    if np.ndim(values[0]):
-        raise ValueError(f"{metric.name} is not a single number, so it has no interval.")
-    return summaries, values
+            raise (error if len(sample.models) == 1 else about(name, error)) from None
+    values = [sample.formula.checked(each, sample.first.weights) for each in summaries]
+    if np.ndim(values[0]) or not sample.formula.has_interval:
+        reason = "is not a single number" if np.ndim(values[0]) else "is fitted to these rows"
+        raise ValueError(f"{sample.metric.name} {reason}, so it has no interval.")
+    return summaries[0], values
 
 
 class _Spread(NamedTuple):
@@ -134,11 +140,10 @@ class _Spread(NamedTuple):
     n_undefined: int = 0
 
 
-def _by_delong(
-    metric: Metric, sample: Sample, observed: Areas, difference: float, confidence: float
-) -> _Spread:
-    floor, pos_label = _DELONG_FLOORS[metric.function], metric.request().options.pos_label
-    error = (1 - floor) * delong.standard_error(sample.truth, sample.models, observed, pos_label)
+def _by_delong(sample: Sample, observed: Areas, difference: float, confidence: float) -> _Spread:
+    floor, ranking = _DELONG_FLOORS[sample.metric.function], cast(Ranking, sample.statistics[0])
+    models = [columns[0] for columns in sample.models.values()]
+    error = (1 - floor) * delong.standard_error(ranking, models, observed)
     warn(
         "An interval for the AUC needs at least two rows of each class.",
         where=math.isnan(error) and not math.isnan(difference),
@@ -151,10 +156,10 @@ def _by_delong(
 
 
 def _by_bootstrap(
-    metric: Metric, sample: Sample, observed: list[Any], difference: float, settings: Settings
+    sample: Sample, observed: list[Weighed], difference: float, settings: Settings
 ) -> _Spread:
     resampling = Resampling(sample, settings.n_resamples, settings.seed)
-    replicates = bootstrap.replicate(metric, observed, resampling)
+    replicates = bootstrap.replicate(sample, observed, resampling)
     values = replicates[0] - replicates[1] if len(replicates) == 2 else replicates[0]
     defined = values[~np.isnan(values)]
     count, undefined = len(values), len(values) - len(defined)
@@ -164,19 +169,20 @@ def _by_bootstrap(
         warn("An interval needs at least two rows, or two clusters, in some stratum.")
     elif undefined > count / 4:
         warn(
-            f"{metric.name} was undefined in {undefined} of {count} replicates, so its interval "
-            "is unreliable."
+            f"{sample.metric.name} was undefined in {undefined} of {count} replicates, so its "
+            "interval is unreliable."
         )
     found = _from_replicates(defined, resampling.units, resampling.freedom, settings.confidence)
     return _Spread(*found, "bootstrap", count, undefined)
 
 
-def estimate(metric: Metric, sample: Sample, settings: Settings, names: list[str]) -> Comparison:
+def estimate(sample: Sample, settings: Settings) -> Comparison:
     """Of a sample's one model against zero, or of its first model against its second."""
-    summaries, values = _observe(metric, sample, names)
+    metric, (summaries, values) = sample.metric, _observe(sample)
     value_a, value_b = float(values[0]), float(values[1]) if len(values) == 2 else 0.0
     difference, confidence = value_a - value_b, settings.confidence
-    is_area = metric.function in _DELONG_FLOORS and {*map(type, summaries)} == {Areas}
+    is_area = not metric.traits and metric.function in _DELONG_FLOORS
+    is_area = is_area and all(c[0].prediction.ndim == 1 for c in sample.models.values())
     fits_delong = is_area and sample.is_plain and metric.options.get("max_fpr") in (None, 1)
     if settings.method == "delong" and not fits_delong:
         raise ValueError(
@@ -184,9 +190,9 @@ def estimate(metric: Metric, sample: Sample, settings: Settings, names: list[str
             'strata. Use "bootstrap".'
         )
     if fits_delong and settings.method != "bootstrap":
-        spread = _by_delong(metric, sample, summaries[0], difference, confidence)
+        spread = _by_delong(sample, cast(Areas, summaries[0]), difference, confidence)
     else:
-        spread = _by_bootstrap(metric, sample, summaries, difference, settings)
+        spread = _by_bootstrap(sample, summaries, difference, settings)
     warn(
         f"These rows show no variation in {metric.name}, as when every prediction is right, so "
         "its interval has no width and understates the uncertainty.",
@@ -197,26 +203,56 @@ def estimate(metric: Metric, sample: Sample, settings: Settings, names: list[str
     )
 
 
-def check_groups_are_used(metrics: list[Metric], groups: Any) -> None:
-    """Elsewhere `groups` means clusters, and ignoring it would give too narrow an interval."""
-    if groups is not None and not any(metric.needs_groups for metric in metrics):
+def _sample(
+    what: MetricLike,
+    options: dict[str, object],
+    y_true: Data,
+    models: Mapping[str, Data],
+    sample_weight: Data | None,
+    groups: Data | None,
+    clusters: Data | None,
+    stratify: bool | Data,
+) -> Sample:
+    # A function without such an option is still told which class the scores speak for.
+    pos_label: Label | None = options.pop("pos_label", None)
+    chosen = make_metric(what, **options)  # type: ignore[arg-type]
+    if pos_label is not None and not chosen.traits and "pos_label" in options_of(chosen.function):
+        chosen, pos_label = make_metric(what, **options, pos_label=pos_label), None  # type: ignore[arg-type]
+    check_label("pos_label", pos_label)
+    leaves = chosen._leaves()
+    has_rule = pos_label is not None or any(leaf.threshold is not None for leaf in leaves)
+    rule = positive_rule(leaves, pos_label, ()) if has_rule else None
+    formula, needs = chosen._bound(("y_pred", "y_score"), rule)
+    is_used = any(need.positive for need in needs) or any(m._measures_a_class() for m in leaves)
+    require(
+        pos_label is None or is_used, f"Leave out pos_label: no class is positive in {chosen.name}."
+    )
+    # Elsewhere `groups` means clusters, and ignoring it would give too narrow an interval.
+    if groups is not None and not chosen.needs_groups:
         raise ValueError("groups is only for group_auc. To resample whole users, pass clusters.")
+    weights = None if sample_weight is None else sample_weights(sample_weight)
+    rest = weights, None, checked_groups(groups) if chosen.needs_groups else None
+    columns = {
+        name: [n.columns(y_true, each, *rest) for n in needs] for name, each in models.items()
+    }
+    return Sample.of(chosen, formula, needs, columns, clusters, stratify)
 
 
+@public
 def confidence_interval(
-    metric: Any,
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    metric: MetricLike,
+    y_true: Data,
+    y_pred: Data,
     *,
     method: str = "auto",
     confidence: float = 0.95,
     n_resamples: int = 2000,
-    clusters: ArrayLike = None,
+    clusters: Data | None = None,
     seed: int = 0,
-    stratify: bool | ArrayLike = False,
-    sample_weight: ArrayLike = None,
-    groups: ArrayLike = None,
-    **options: Any,
+    stratify: bool | Data = False,
+    sample_weight: Data | None = None,
+    groups: Data | None = None,
+    **options: object,
 ) -> Interval:
     """A metric with its confidence interval and standard error.
 
@@ -233,39 +269,28 @@ def confidence_interval(
     (0.889, 0.581, 1.0)
     """
     settings = Settings(method, confidence, n_resamples, seed).checked()
-    chosen = make_metric(metric, **options)
-    check_groups_are_used([chosen], groups)
-    sample = Sample.of(
-        chosen, y_true, {"y_pred": y_pred}, sample_weight, groups, clusters, stratify
-    )
-    found = estimate(chosen, sample, settings, ["y_pred"])
-    return Interval(
-        found.value_a,
-        found.low,
-        found.high,
-        found.standard_error,
-        found.confidence,
-        found.method,
-        found.n_resamples,
-        found.n_undefined,
-    )
+    models = {"y_pred": y_pred}
+    sample = _sample(metric, options, y_true, models, sample_weight, groups, clusters, stratify)
+    found = vars(estimate(sample, settings))
+    return Interval(found["value_a"], *(found[f.name] for f in dataclasses.fields(Interval)[1:]))
 
 
+@public
 def compare(
-    metric: Any,
-    y_true: ArrayLike,
-    a: ArrayLike,
-    b: ArrayLike,
+    metric: MetricLike,
+    y_true: Data,
+    a: Data,
+    b: Data,
     *,
     method: str = "auto",
     confidence: float = 0.95,
     n_resamples: int = 2000,
-    clusters: ArrayLike = None,
+    clusters: Data | None = None,
     seed: int = 0,
-    stratify: bool | ArrayLike = False,
-    sample_weight: ArrayLike = None,
-    groups: ArrayLike = None,
-    **options: Any,
+    stratify: bool | Data = False,
+    sample_weight: Data | None = None,
+    groups: Data | None = None,
+    **options: object,
 ) -> Comparison:
     """The metric of model `a` less that of model `b` on the same rows, with a paired test.
 
@@ -277,7 +302,6 @@ def compare(
     (0.0, 1.0)
     """
     settings = Settings(method, confidence, n_resamples, seed).checked()
-    chosen = make_metric(metric, **options)
-    check_groups_are_used([chosen], groups)
-    sample = Sample.of(chosen, y_true, {"a": a, "b": b}, sample_weight, groups, clusters, stratify)
-    return estimate(chosen, sample, settings, ["a", "b"])
+    models = {"a": a, "b": b}
+    sample = _sample(metric, options, y_true, models, sample_weight, groups, clusters, stratify)
+    return estimate(sample, settings)

@@ -2,20 +2,22 @@
 
 import dataclasses
 import functools
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
 from .. import _core
-from .._engine.decisions import Decision
-from .._errors import InputError, TooLargeError
-from .._inputs.items import item_lists
-from .._inputs.keys import checked_groups, group_keys, key_column
+from .._engine.batch import about
+from .._errors import InputError, TooLargeError, require
+from .._inputs.forms import Column, Ragged
+from .._inputs.keys import group_keys, key_column
 from .._inputs.labels import first_fraction
-from .._inputs.loading import load
-from .._inputs.numbers import sample_weights, unequal_lengths
-from .._metrics.registry import Metric
-from .._types import Array
+from .._inputs.numbers import unequal_lengths
+from .._metrics.formula import Formula
+from .._metrics.metric import Metric, Need
+from .._statistics.protocol import Columns, Statistic, Weighed
+from .._types import Array, Data, Value
 
 MAX_RESAMPLES = 10_000_000
 # Over all replicates: the rows that may be drawn, and the cells of summary that may be filled.
@@ -30,122 +32,125 @@ def check_work(size: int, what: str, replicates: int, limit: int) -> None:
         )
 
 
-def loaded(metric: Metric, data: Any, name: str) -> Any:
-    """A column in a form whose rows can be picked."""
-    return (
-        item_lists(data, name, ordered=name != "y_true")
-        if metric.takes == "items"
-        else load(data, name)
-    )
-
-
 @dataclasses.dataclass(frozen=True)
 class Sample:
-    """The truth, each model's predictions, and what goes with each row."""
+    """A metric, and for each model the columns of each of its statistics."""
 
-    truth: Any
-    models: list[Any]
-    weights: Any = None
-    groups: Any = None
-    clusters: Any = None
+    metric: Metric
+    formula: Formula
+    statistics: Sequence[Statistic[Weighed]]
+    models: dict[str, list[Columns]]
+    clusters: Column | None = None
     # True stands for the classes of the truth.
-    strata: Any = None
+    strata: Column | Literal[True] | None = None
     # Replicates found so far, for a model that is then compared with another.
-    replicated: dict[Any, Array] = dataclasses.field(default_factory=dict)
+    replicated: dict[str, Array] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
         metric: Metric,
-        y_true: Any,
-        models: dict[str, Any],
-        sample_weight: Any,
-        groups: Any,
-        clusters: Any,
-        stratify: Any,
-        decide: bool = False,
+        formula: Formula,
+        needs: Sequence[Need],
+        models: Mapping[str, Sequence[Columns]],
+        clusters: Data | None,
+        stratify: bool | Data | None,
     ) -> "Sample":
-        truth = loaded(metric, y_true, "y_true")
-        columns = {name: loaded(metric, model, name) for name, model in models.items()}
-        extras: dict[str, Any] = {
-            "sample_weight": None if sample_weight is None else sample_weights(sample_weight),
-            "groups": checked_groups(groups) if metric.needs_groups else None,
-            "clusters": None if clusters is None else key_column(clusters, "clusters"),
-            "stratify": None
-            if isinstance(stratify, bool | np.bool_ | None)
-            else key_column(stratify, "stratify"),
-        }
-        for name, column in (columns | extras).items():
-            if column is not None and len(column) != len(truth):
-                raise unequal_lengths({"y_true": truth, name: column})
-        if decide or metric.threshold is not None:
-            columns = {
-                name: Decision.of(metric).decided(truth, scores) for name, scores in columns.items()
-            }
-        weights, groups, clusters, strata = extras.values()
-        if strata is None and stratify:
-            is_vector = metric.takes != "items" and truth.shape[1:] in ((), (1,))
-            if not is_vector or first_fraction(truth) is not None:
-                raise ValueError(
-                    "stratify=True needs one class per row in y_true. Pass each row's stratum "
-                    "instead."
-                )
-            strata = True
-        return cls(
-            truth,
-            list(columns.values()),
-            weights,
-            groups,
-            groups if clusters is None else clusters,
-            strata,
+        loaded: dict[str, list[Columns]] = {}
+        for name, columns in models.items():
+            try:
+                pairs = [
+                    n.statistic.simplified(each) for n, each in zip(needs, columns, strict=True)
+                ]
+            except InputError as error:
+                raise about(name, error) from None
+            statistics, loaded[name] = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        first = loaded[name][0]
+        units = first.groups if clusters is None else key_column(clusters, "clusters")
+        strata: Column | Literal[True] | None = (
+            True if stratify is True or stratify is np.True_ else None
         )
+        if not isinstance(stratify, bool | np.bool_ | None):
+            strata = key_column(stratify, "stratify")
+        others = {name: columns[0].prediction for name, columns in loaded.items()}
+        others |= {"sample_weight": first.weights, "clusters": units, "stratify": strata}
+        for name, column in others.items():
+            if column is not None and column is not True and len(column) != len(first.truth):
+                raise unequal_lengths({"y_true": first.truth, name: column})
+        if strata is True:
+            truth = first.truth
+            is_vector = metric.takes != "items" and truth.shape[1:] in ((), (1,))
+            require(
+                is_vector and not isinstance(truth, Ragged) and first_fraction(truth) is None,
+                "stratify=True needs one class per row in y_true. Pass each row's stratum instead.",
+            )
+        return cls(metric, formula, statistics, loaded, units, strata)
+
+    @property
+    def first(self) -> Columns:
+        return next(iter(self.models.values()))[0]
 
     @property
     def is_plain(self) -> bool:
         """Whether rows count alike and are drawn one by one, within their classes at most."""
         by_class = self.strata is None or self.strata is True
-        return self.weights is None and self.clusters is None and by_class
+        return self.first.weights is None and self.clusters is None and by_class
 
-    def picked(self, rows: Array) -> "Sample":
-        def pick(column: Any) -> Any:
-            return column if column is None or column is True else column[rows]
+    def summaries(self, model: str) -> list[Weighed]:
+        return [s.read(c) for s, c in zip(self.statistics, self.models[model], strict=True)]
 
-        others = map(pick, (self.weights, self.groups, self.clusters, self.strata))
-        return Sample(pick(self.truth), list(map(pick, self.models)), *others)
+    def only(self, names: Sequence[str]) -> "Sample":
+        return dataclasses.replace(self, models={name: self.models[name] for name in names})
 
-    def other(self, model: Any) -> Any:
-        """What a metric's reader takes beside the truth."""
-        return model if self.groups is None else (model, self.groups)
+    def picked(self, rows: Array, groups: Array | None = None) -> "Sample":
+        """Some rows, perhaps in other `groups`."""
+        found: dict[int, Value] = {id(None): None, id(True): True}
+        if groups is not None:
+            found[id(self.first.groups)] = groups
+
+        def pick(column: Value) -> Value:
+            if id(column) not in found:
+                found[id(column)] = column[rows]
+            return found[id(column)]
+
+        models = {
+            name: [Columns._make((*map(pick, each[:5]), *each[5:])) for each in columns]
+            for name, columns in self.models.items()
+        }
+        clusters, strata = pick(self.clusters), pick(self.strata)
+        return Sample(self.metric, self.formula, self.statistics, models, clusters, strata)
 
 
 class Resampling:
     """Draws of a sample's units, which are its clusters or else its rows."""
 
     def __init__(self, sample: Sample, count: int, seed: int) -> None:
-        self.sample, self.count, self.seed = sample, count, seed
+        self.count, self.seed, self.rows = count, seed, len(sample.first.truth)
         self._clusters = (
             None if sample.clusters is None else group_keys(sample.clusters, "clusters")
         )
-        self.units = len(sample.truth) if self._clusters is None else len(self._clusters[1])
+        self.units = self.rows if self._clusters is None else len(self._clusters[1])
+        self.is_plain = sample.is_plain and len(sample.statistics) == 1
+        self.by_class = sample.strata is True
+        strata = sample.first.truth if self.by_class else sample.strata
+        self._strata = None if strata is None else group_keys(strata, "stratify")
+        # The degrees of freedom: the units, less one for each stratum.
+        self.freedom = self.units - (1 if self._strata is None else len(self._strata[1]))
 
     @functools.cached_property
     def _numbering(self) -> tuple[Array, list[int]]:
         """Each row's unit, with units numbered stratum by stratum, and the strata's sizes."""
-        sample = self.sample
         units = (
             np.arange(self.units, dtype=np.int32) if self._clusters is None else self._clusters[0]
         )
-        if sample.strata is None:
+        if self._strata is None:
             return units, [self.units]
-        strata = group_keys(sample.truth if sample.strata is True else sample.strata, "stratify")[0]
+        strata = self._strata[0]
         of_unit = np.empty(self.units, strata.dtype)
         of_unit[units[::-1]] = strata[::-1]
         if (straddles := of_unit[units] != strata).any():
-            raise InputError(
-                "A cluster has rows in two strata, so it cannot be drawn within one",
-                "stratify",
-                int(straddles.argmax()),
-            )
+            problem = "A cluster has rows in two strata, so it cannot be drawn within one"
+            raise InputError(problem, "stratify", int(straddles.argmax()))
         numbers = np.empty(self.units, np.int32)
         numbers[np.argsort(of_unit, kind="stable")] = np.arange(self.units)
         return numbers[units], np.bincount(of_unit).tolist()
@@ -154,17 +159,8 @@ class Resampling:
     def unit_of_row(self) -> Array:
         return self._numbering[0]
 
-    @functools.cached_property
-    def freedom(self) -> int:
-        """The degrees of freedom: the units, less one for each stratum."""
-        sample = self.sample
-        if sample.strata is None:
-            return self.units - 1
-        strata = sample.truth if sample.strata is True else sample.strata
-        return self.units - len(group_keys(strata, "stratify")[1])
-
     def design(self, replicates: range) -> _core.Design:
-        check_work(len(self.sample.truth), "rows", self.count, MAX_DRAWS)
+        check_work(self.rows, "rows", self.count, MAX_DRAWS)
         return _core.Design(self._numbering[1], self.seed, replicates.start, replicates.stop)
 
     def counts(self, replicate: int) -> Array:

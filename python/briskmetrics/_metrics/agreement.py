@@ -2,87 +2,82 @@
 
 import math
 import re
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from .._errors import InputError, warn
 from .._options import check_choice, check_flag, check_real, is_nan
-from .._statistics.counts import (
-    ACTUAL,
-    HITS,
-    PREDICTED,
-    Counting,
-    LabelCounts,
-    RowPatterns,
-    read_counts,
-)
-from .._statistics.requests import summarise
-from .._statistics.terms import Terms, read_pointwise
-from .._types import ArrayLike, Value
-from ._arithmetic import against, anywhere, near_one, plain, ratio, root
-from ._traits import catalogued
-from .confusion import PAIRS, others_as_one, pairs_among, warn_of_single_label
-from .precision_recall import PER_LABEL
+from .._statistics.arithmetic import against, anywhere, near_one, plain, ratio, root
+from .._statistics.counts import ACTUAL, HITS, PAIRS, PER_LABEL, PREDICTED, LabelCounts, RowCounts
+from .._statistics.sums import Sums
+from .._statistics.terms import Terms
+from .._types import Data, Value
+from .confusion import others_as_one, pairs_among, warn_of_single_label
+from .formula import Formula, catalogued
+from .precision_recall import declared
 
 __all__ = [
     "accuracy_score", "balanced_accuracy_score", "cohen_kappa_score", "hamming_loss",
     "matthews_corrcoef", "quadratic_weighted_kappa", "zero_one_loss",
 ]  # fmt: skip
 
-_WHOLE_ROWS = Counting(by_row=True)
-_RATINGS = Terms("squared", "spread truth", "spread prediction")
+_WHOLE_ROWS = RowCounts(None)
 
 
-def _right_and_total(
-    y_true: Any, y_pred: Any, normalize: Any, sample_weight: Any
-) -> tuple[Value, Value]:
+def _accuracy(normalize: bool, *, of_mistakes: bool = False) -> Formula:
     check_flag("normalize", normalize)
-    counts = summarise(read_counts, _WHOLE_ROWS, y_true, y_pred, sample_weight)
-    if type(counts) is not RowPatterns:
-        return counts.sum(HITS), counts.weight
-    exact = [at for at, (hits, true, given) in enumerate(counts.labels) if hits == true == given]
-    return np.add.reduce(counts.table[0].take(exact, axis=0)), counts.weight
+
+    def finish(counts: LabelCounts) -> Value:
+        right, total = counts.exactly_right(), counts.weight
+        part = total - right if of_mistakes else right
+        return plain(part / total if normalize else part)
+
+    return Formula(finish, _WHOLE_ROWS)
 
 
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", _accuracy)
 def accuracy_score(
-    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike = None
+    y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
     """The share of rows predicted exactly right or, without `normalize`, their weight.
 
     >>> accuracy_score(["a", "b", "c", "c"], ["a", "b", "c", "a"])
     0.75
     """
-    right, total = _right_and_total(y_true, y_pred, normalize, sample_weight)
-    return plain(right / total if normalize else right)
+    return _accuracy(normalize).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower")
+@catalogued("labels", "lower", partial(_accuracy, of_mistakes=True))
 def zero_one_loss(
-    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike = None
+    y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
     """The share of rows with any mistake or, without `normalize`, their weight.
 
     >>> zero_one_loss([1, 2, 3, 3], [1, 2, 3, 1])
     0.25
     """
-    right, total = _right_and_total(y_true, y_pred, normalize, sample_weight)
-    return plain((total - right) / total if normalize else total - right)
+    return _accuracy(normalize, of_mistakes=True).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower")
-def hamming_loss(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None) -> float:
+def _hamming(counts: LabelCounts) -> Value:
+    wrong = counts.sum(ACTUAL) - counts.sum(HITS)
+    if counts.width:
+        wrong = (wrong + (counts.sum(PREDICTED) - counts.sum(HITS))) / counts.width
+    return plain(wrong / counts.weight)
+
+
+_HAMMING = Formula(_hamming, PER_LABEL)
+
+
+@catalogued("labels", "lower", _HAMMING)
+def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The share of wrong labels. In multilabel input each cell counts on its own.
 
     >>> hamming_loss([[1, 0], [1, 1]], [[1, 1], [1, 1]])
     0.25
     """
-    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
-    wrong = counts.sum(ACTUAL) - counts.sum(HITS)
-    if counts.width:
-        wrong = (wrong + (counts.sum(PREDICTED) - counts.sum(HITS))) / counts.width
-    return plain(wrong / counts.weight)
+    return _HAMMING.of(y_true, y_pred, sample_weight)
 
 
 def _single_label(counts: LabelCounts) -> LabelCounts:
@@ -91,42 +86,40 @@ def _single_label(counts: LabelCounts) -> LabelCounts:
     return counts
 
 
-@catalogued("labels", "higher")
+def _balanced(adjusted: bool) -> Formula:
+    check_flag("adjusted", adjusted)
+
+    def finish(counts: LabelCounts) -> Value:
+        warn_of_single_label(_single_label(counts))
+        table, present = counts.table, counts.present()
+        is_true = table[ACTUAL] != 0
+        if anywhere(~is_true):
+            warn(
+                "y_pred contains classes not in y_true",
+                UserWarning,
+                ~is_true if present is None else ~is_true & present,
+            )
+        classes = np.add.reduce(is_true, dtype=np.float64)
+        score = np.add.reduce(ratio(table[HITS], table[ACTUAL], 0.0)) / classes
+        return plain(ratio(score * classes - 1, classes - 1) if adjusted else score)
+
+    return Formula(finish, PER_LABEL)
+
+
+@catalogued("labels", "higher", _balanced)
 def balanced_accuracy_score(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None, adjusted: bool = False
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, adjusted: bool = False
 ) -> float:
     """The mean recall of the true classes. `adjusted` rescales it so that chance scores 0.
 
     >>> balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
     0.5
     """
-    check_flag("adjusted", adjusted)
-    counts = _single_label(summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight))
-    warn_of_single_label(counts)
-    table, present = counts.table, counts.present()
-    is_true = table[ACTUAL] != 0
-    if anywhere(~is_true):
-        warn(
-            "y_pred contains classes not in y_true",
-            UserWarning,
-            ~is_true if present is None else ~is_true & present,
-        )
-    classes = np.add.reduce(is_true, dtype=np.float64)
-    score = np.add.reduce(ratio(table[HITS], table[ACTUAL], 0.0)) / classes
-    return plain(ratio(score * classes - 1, classes - 1) if adjusted else score)
+    return _balanced(adjusted).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher")
-def matthews_corrcoef(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
-) -> float:
-    """The correlation of true and predicted labels, from -1 to 1. It is 0 if either is constant.
-
-    >>> matthews_corrcoef([1, 1, 0], [1, 0, 0])
-    0.5
-    """
-    counts = _single_label(summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight))
-    warn_of_single_label(counts)
+def _matthews(counts: LabelCounts) -> Value:
+    warn_of_single_label(_single_label(counts))
     total = counts.sum(ACTUAL)
     table, total, all_predicted = near_one(total, counts.table, total, counts.sum(PREDICTED))
     hits, actual, predicted = table[:3]
@@ -141,21 +134,79 @@ def matthews_corrcoef(
     return plain(ratio(covariance, of_truth, 0.0) * root(ratio(of_truth, of_prediction, 0.0)) + 0.0)
 
 
-def _about_raters(part: Any) -> Any:
+_MATTHEWS = Formula(_matthews, PER_LABEL)
+
+
+@catalogued("labels", "higher", _MATTHEWS)
+def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
+    """The correlation of true and predicted labels, from -1 to 1. It is 0 if either is constant.
+
+    >>> matthews_corrcoef([1, 1, 0], [1, 0, 0])
+    0.5
+    """
+    return _MATTHEWS.of(y_true, y_pred, sample_weight)
+
+
+def _about_raters(part: object) -> object:
     """Part of an error, in the names of kappa's arguments. Quoted examples stay as they are."""
     if not isinstance(part, str):
         return part
     return re.sub("y_pred(?!`)", "y2", re.sub("y_true(?!`)", "y1", part))
 
 
-@catalogued("labels", "higher")
+def _kappa(labels: Data | None, weights: str | None, replace_undefined_by: float) -> Formula:
+    check_choice("weights", weights, ("linear", "quadratic", None))
+    if not is_nan(replace_undefined_by):
+        check_real("replace_undefined_by", replace_undefined_by, -1, 1)
+    listed, absent = declared(labels), "At least one label in `labels` must be present in `y1`"
+
+    def finish(counts: LabelCounts) -> Value:
+        counts = pairs_among(_single_label(counts), listed, absent)
+        if counts.pairs is None:
+            total, (_, first, second) = counts.weight, counts.table[:3]
+            observed, chance = total - counts.sum(HITS), counts.sum(PREDICTED) - second
+        else:
+            pairs, present = counts.pairs, counts.present() if listed is None else None
+            places = (
+                against(np.arange(len(pairs)), pairs[0])
+                if present is None
+                else present.cumsum(axis=0)
+            )
+            costs = abs(places[:, None] - places).astype(np.float64)
+            costs = (
+                costs != 0 if weights is None else costs if weights == "linear" else costs * costs
+            )
+            first, second = pairs.sum(axis=1, dtype=np.float64), pairs.sum(axis=0, dtype=np.float64)
+            total, observed = first.sum(axis=0), (costs * pairs).sum(axis=(0, 1))
+            chance = (costs * second).sum(axis=1)
+        total, first = near_one(total, total, first)
+        expected = np.add.reduce(first * chance)
+        if anywhere(expected == 0):
+            outcome = (
+                f"`cohen_kappa_score` is undefined and set to {replace_undefined_by}, the value of "
+                "`replace_undefined_by`."
+            )
+            warn(
+                f"`y2` contains no labels that are present in both `y1` and `labels`. {outcome}",
+                where=total == 0,
+            )
+            warn(
+                f"`y1`, `y2` and `labels` have only one label in common. {outcome}",
+                where=(expected == 0) & (total != 0),
+            )
+        return plain(ratio(expected - observed * total, expected, replace_undefined_by))
+
+    return Formula(finish, PER_LABEL if labels is None and weights is None else PAIRS)
+
+
+@catalogued("labels", "higher", _kappa)
 def cohen_kappa_score(
-    y1: ArrayLike,
-    y2: ArrayLike,
+    y1: Data,
+    y2: Data,
     *,
-    labels: ArrayLike = None,
+    labels: Data | None = None,
     weights: str | None = None,
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """Agreement between two raters beyond chance: 1 is perfect and 0 is chance.
@@ -167,54 +218,39 @@ def cohen_kappa_score(
     >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
-    check_choice("weights", weights, ("linear", "quadratic", None))
-    if not is_nan(replace_undefined_by):
-        check_real("replace_undefined_by", replace_undefined_by, -1, 1)
-    counting = PER_LABEL if labels is None and weights is None else PAIRS
+    formula = _kappa(labels, weights, replace_undefined_by)
     try:
-        y1, y2 = others_as_one(y1, y2, labels)
-        counts = _single_label(summarise(read_counts, counting, y1, y2, sample_weight))
+        return formula.of(*others_as_one(y1, y2, labels), sample_weight)
     except InputError as error:
         # The problem keeps scikit-learn's wording, which speaks of y_true and y_pred.
-        argument = _about_raters(error.argument)
+        argument = str(_about_raters(error.argument))
         raise InputError(error.problem, argument, error.row, error.column) from None
     except ValueError as error:
         raise type(error)(*map(_about_raters, error.args)) from None
-    counts = pairs_among(counts, labels, "At least one label in `labels` must be present in `y1`")
-    if counts.pairs is None:
-        total, (_, first, second) = counts.weight, counts.table[:3]
-        observed, chance = total - counts.sum(HITS), counts.sum(PREDICTED) - second
-    else:
-        pairs, present = counts.pairs, counts.present() if labels is None else None
-        places = (
-            against(np.arange(len(pairs)), pairs[0]) if present is None else present.cumsum(axis=0)
-        )
-        costs = abs(places[:, None] - places).astype(np.float64)
-        costs = costs != 0 if weights is None else costs if weights == "linear" else costs * costs
-        first, second = pairs.sum(axis=1, dtype=np.float64), pairs.sum(axis=0, dtype=np.float64)
-        total, observed = first.sum(axis=0), (costs * pairs).sum(axis=(0, 1))
-        chance = (costs * second).sum(axis=1)
-    total, first = near_one(total, total, first)
-    expected = np.add.reduce(first * chance)
-    if anywhere(expected == 0):
-        outcome = (
-            f"`cohen_kappa_score` is undefined and set to {replace_undefined_by}, the value of "
-            "`replace_undefined_by`."
-        )
-        warn(
-            f"`y2` contains no labels that are present in both `y1` and `labels`. {outcome}",
-            where=total == 0,
-        )
-        warn(
-            f"`y1`, `y2` and `labels` have only one label in common. {outcome}",
-            where=(expected == 0) & (total != 0),
-        )
-    return plain(ratio(expected - observed * total, expected, replace_undefined_by))
 
 
-@catalogued("values", "higher")
+def _qwk(sums: Sums) -> Value:
+    if sums.outputs > 1:
+        raise ValueError("Multioutput not supported in quadratic_weighted_kappa")
+    centre, offset, spread = sums.moments(1)
+    other_centre, other_offset, other_spread = sums.moments(4)
+    gap = (centre - other_centre) + (offset - other_offset)
+    expected = spread + other_spread + sums.weight * gap * gap
+    # With resampled rows, equal means may differ by rounding.
+    expected = expected * ((sums.sum() != 0) | (spread != 0))
+    warn(
+        "Quadratic weighted kappa is not defined when all ratings are the same.",
+        where=expected == 0,
+    )
+    return plain(1 - ratio(sums.sum(), expected, math.nan))
+
+
+_QWK = Formula(_qwk, Terms("squared", "spread truth", "spread prediction"))
+
+
+@catalogued("values", "higher", _QWK)
 def quadratic_weighted_kappa(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None
 ) -> float:
     """Kappa where a disagreement costs the squared difference of the two ratings.
 
@@ -224,19 +260,4 @@ def quadratic_weighted_kappa(
     >>> round(quadratic_weighted_kappa([1, 2, 5, 5, 1, 2], [2, 1, 5, 2, 1, 5]), 4)
     0.4231
     """
-    sums = summarise(read_pointwise, _RATINGS, y_true, y_pred, sample_weight)
-    if sums.outputs > 1:
-        raise ValueError("Multioutput not supported in quadratic_weighted_kappa")
-    (centre, offset, spread), (other_centre, other_offset, other_spread) = (
-        sums.moments(1),
-        sums.moments(4),
-    )
-    gap = (centre - other_centre) + (offset - other_offset)
-    expected = spread + other_spread + sums.weight * gap * gap
-    # With resampled rows, equal means may differ by rounding.
-    expected = expected * ((sums.total() != 0) | (spread != 0))
-    warn(
-        "Quadratic weighted kappa is not defined when all ratings are the same.",
-        where=expected == 0,
-    )
-    return plain(1 - ratio(sums.total(), expected, math.nan))
+    return _QWK.of(y_true, y_pred, sample_weight)

@@ -1,53 +1,54 @@
 """Whether predicted probabilities come true as often as they claim."""
 
-from typing import Any
-
 import numpy as np
 
 from .. import _core
-from .._inputs.labels import label_vector, shown
+from .._inputs.forms import Numbers
+from .._inputs.labels import label_vector
 from .._inputs.numbers import check_rows, check_values, sample_weights, vector, weightless
-from .._inputs.positive import GREATER, implied_positive, scan_binary
-from .._options import check_choice, check_integer
-from .._statistics.class_scores import BINNED, ClassSums, Scoring, binned, read_class_scores
-from .._statistics.requests import summarise
+from .._inputs.positive import check_implied_positive, scan_binary
+from .._options import check_choice, check_integer, check_label
+from .._statistics.arithmetic import plain
+from .._statistics.calibration import (
+    BINNED,
+    POSITIVES,
+    PROBABILITY,
+    WEIGHT,
+    EqualBins,
+    as_fields,
+    bins_of,
+    not_binary,
+)
+from .._statistics.class_scores import ClassSums
 from .._statistics.sums import SUM
-from .._types import Array, ArrayLike
-from ._arithmetic import plain
-from ._traits import catalogued
-from .probability import PROBABILITIES, positive_class, settled
+from .._types import Array, Data, Label, Value
+from .formula import Formula, catalogued, summary_of
+from .probability import PROBABILITIES
 
 __all__ = ["calibration_curve", "expected_calibration_error"]
 
 _MAX_BINS = 1 << 20
-# Each bin is an output with these fields.
-_, _WEIGHT, _POSITIVES, _PROBABILITY = range(4)
 
 
-def _not_binary(classes: list[Any], shape: tuple[int, ...], given: bool = False) -> str:
-    return (
-        "Only binary classification is supported, with one probability per row. Provided labels "
-        f"{shown(classes)} and shape {shape}."
-    )
+def _gap(sums: ClassSums) -> Value:
+    bins = bins_of(sums.settled(1))
+    return plain(abs(bins[POSITIVES] - bins[PROBABILITY]).sum(axis=0) / sums.weight)
 
 
-_IN_BINS = Scoring(BINNED, None, PROBABILITIES, _not_binary)
+def _ece(n_bins: int, pos_label: Label | None) -> Formula:
+    check_label("pos_label", pos_label)
+    bins = EqualBins(check_integer("n_bins", n_bins, 1, _MAX_BINS), PROBABILITIES)
+    return Formula(_gap, bins.given(None, pos_label))
 
 
-def _bins(sums: ClassSums) -> Array:
-    """[field, bin], then slots if there are any."""
-    table = np.asarray(sums.fields[2:])
-    return table.reshape(-1, 4, *table.shape[1:]).swapaxes(0, 1)
-
-
-@catalogued("probabilities", "lower")
+@catalogued("probabilities", "lower", _ece)
 def expected_calibration_error(
-    y_true: ArrayLike,
-    y_proba: ArrayLike,
+    y_true: Data,
+    y_proba: Data,
     *,
     n_bins: int = 10,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
+    pos_label: Label | None = None,
+    sample_weight: Data | None = None,
 ) -> float:
     """The gap between mean probability and share of positives, averaged over bins by weight.
 
@@ -56,29 +57,24 @@ def expected_calibration_error(
     >>> expected_calibration_error([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
     0.25
     """
-    scoring = positive_class(_IN_BINS, pos_label)._replace(
-        bins=check_integer("n_bins", n_bins, 1, _MAX_BINS)
-    )
-    sums = settled(summarise(read_class_scores, scoring, y_true, y_proba, sample_weight), pos_label)
-    bins = _bins(sums)
-    return plain(abs(bins[_POSITIVES] - bins[_PROBABILITY]).sum(axis=0) / sums.weight)
+    return _ece(n_bins, pos_label).of(y_true, y_proba, sample_weight)
 
 
 def curve_of(sums: ClassSums) -> tuple[Array, Array]:
     """The calibration curve of sums without slots."""
-    bins = _bins(sums)
-    bins = bins[:, bins[_WEIGHT] != 0]
-    return bins[_POSITIVES] / bins[_WEIGHT], bins[_PROBABILITY] / bins[_WEIGHT]
+    bins = bins_of(sums.settled(1))
+    bins = bins[:, bins[WEIGHT] != 0]
+    return bins[POSITIVES] / bins[WEIGHT], bins[PROBABILITY] / bins[WEIGHT]
 
 
 def calibration_curve(
-    y_true: ArrayLike,
-    y_prob: ArrayLike,
+    y_true: Data,
+    y_prob: Data,
     *,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     n_bins: int = 5,
     strategy: str = "uniform",
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
 ) -> tuple[Array, Array]:
     """The share of positives and the mean probability in each bin that has weight.
 
@@ -88,18 +84,19 @@ def calibration_curve(
     (array([0.5, 1. ]), array([0.25, 0.75]))
     """
     check_choice("strategy", strategy, ("uniform", "quantile"))
+    check_label("pos_label", pos_label)
     n_bins = check_integer("n_bins", n_bins, 1, _MAX_BINS)
-    scoring = positive_class(_IN_BINS, pos_label)._replace(names=("y_true", "y_prob"), bins=n_bins)
     if strategy == "uniform":
-        sums = summarise(read_class_scores, scoring, y_true, y_prob, sample_weight)
+        bins = EqualBins(n_bins, ("y_true", "y_prob")).given(None, pos_label)
+        sums = summary_of(bins, y_true, y_prob, sample_weight)
     else:
-        sums = _read_quantile_bins(y_true, y_prob, sample_weight, scoring)
+        sums = _read_quantile_bins(y_true, y_prob, sample_weight, n_bins, pos_label)
     if pos_label is None:
-        implied_positive(sums.classes)
-    return curve_of(settled(sums, pos_label))
+        check_implied_positive(sums.classes)
+    return curve_of(sums)
 
 
-def _quantile_edges(scores: Any, weights: Any, step: float, bins: int) -> Array:
+def _quantile_edges(scores: Numbers, weights: Numbers | None, step: float, bins: int) -> Array:
     """The inner percentiles, as if each `step` of weight were a row.
 
     They are rounded as `np.percentile` rounds them, which decides the bin of a row on an edge.
@@ -115,11 +112,11 @@ def _quantile_edges(scores: Any, weights: Any, step: float, bins: int) -> Array:
 
 
 def _read_quantile_bins(
-    y_true: Any, y_prob: Any, sample_weight: Any, scoring: Scoring
+    y_true: Data, y_prob: Data, sample_weight: Data | None, count: int, pos_label: Label
 ) -> ClassSums:
     truth, scores = label_vector(y_true, "y_true"), vector(y_prob, "y_prob")
     weights = None if sample_weight is None else sample_weights(sample_weight)
-    check_rows(scoring.names, truth, scores, weights)
+    check_rows(("y_true", "y_prob"), truth, scores, weights)
     check_values(scores, "y_prob", "probability")
     lightest = 1.0
     if weights is not None:
@@ -127,11 +124,12 @@ def _read_quantile_bins(
         if not np.any(weights):
             raise weightless(weights)
         lightest = np.min(weights, where=np.asarray(weights) > 0, initial=1)
-    edges = _quantile_edges(scores, weights, lightest, scoring.bins)
-    kernel = binned(scores, weights, None, scoring.bins, np.searchsorted(edges, scores))
+    slots = np.searchsorted(_quantile_edges(scores, weights, lightest, count), scores), count
     fields, classes = scan_binary(
-        kernel, truth, 1 if scoring.pos_label is GREATER else scoring.pos_label
+        lambda codes, sides: BINNED.kernel(codes, scores, sides, weights, slots, False),
+        truth,
+        1 if pos_label is None else pos_label,
     )
     if fields is None:
-        raise ValueError(_not_binary(classes, scores.shape))
-    return ClassSums(fields, SUM * 4, classes, 1)
+        raise ValueError(not_binary(classes, scores.shape))
+    return ClassSums(as_fields(fields, count, False), SUM * 4, classes, 1, pos_label)

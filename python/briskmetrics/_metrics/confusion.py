@@ -1,41 +1,52 @@
 """Tables of true against predicted labels."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from .._errors import collected_notes, warn
+from .._errors import TooFewClasses, TooManyClasses, public, warn
 from .._inputs.forms import Coded
-from .._inputs.labels import label_list, positions, targets
+from .._inputs.labels import Labels, label_list, positions, targets
 from .._inputs.numbers import sample_weights
+from .._inputs.positive import Rule
 from .._options import bad_option, check_choice, check_flag, check_label, is_nan
+from .._statistics.arithmetic import (
+    anywhere,
+    as_integers,
+    choose,
+    near_one,
+    plain,
+    ratio,
+    remainder,
+)
 from .._statistics.counts import (
     ACTUAL,
     HITS,
+    PAIRS,
+    PER_LABEL,
     PREDICTED,
     TRUE_ROWS,
-    Counting,
     LabelCounts,
-    read_counts,
     row_counts,
 )
-from .._statistics.requests import StandIn, summarise
-from .._types import Array, ArrayLike
-from ._arithmetic import anywhere, as_integers, choose, near_one, plain, ratio, remainder
-from ._traits import catalogued
-from .precision_recall import PER_LABEL, as_counted, binary_totals, by_row, chosen
+from .._statistics.protocol import Columns
+from .._types import Array, Data, Label, Value
+from .formula import Formula, catalogued, summary_of
+from .precision_recall import as_counted, binary_totals, chosen, declared
 
 __all__ = [
     "class_likelihood_ratios", "confusion_counts", "confusion_matrix",
     "multilabel_confusion_matrix",
 ]  # fmt: skip
 
-PAIRS = Counting(pairs=True)
 # A table of pairs of this many labels is too small to be worth avoiding.
 _FEW_LABELS = 512
 
 
+@public
 class ConfusionCounts(NamedTuple):
     """True and false positives and negatives: ints, or floats if rows have weights."""
 
@@ -63,7 +74,7 @@ def counts_from(
 
 
 def confusion_counts(
-    y_true: ArrayLike, y_pred: ArrayLike, *, pos_label: Any = 1, sample_weight: ArrayLike = None
+    y_true: Data, y_pred: Data, *, pos_label: Label = 1, sample_weight: Data | None = None
 ) -> ConfusionCounts:
     """The four counts of a binary problem, with the rates `tpr` and `fpr`.
 
@@ -72,63 +83,62 @@ def confusion_counts(
     (ConfusionCounts(tp=1, fp=0, fn=1, tn=2), 0.5)
     """
     check_label("pos_label", pos_label, optional=False)
-    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
+    counts = summary_of(PER_LABEL, y_true, y_pred, sample_weight)
     _require_binary(counts, "confusion_counts")
     tp, positives, *_ = binary_totals(counts, pos_label)
-    others = [place for place, label in enumerate(counts.labels) if label != pos_label]
+    others = [place for place, label in enumerate(counts.classes) if label != pos_label]
     tn, negatives, *_ = counts.of_label(others[0]) if others else (0, 0)
     cells = (tp, negatives - tn, positives - tp, tn)
     return ConfusionCounts(*map(int if sample_weight is None else float, cells))
 
 
 def _require_binary(counts: LabelCounts, function: str) -> None:
-    if counts.width or len(counts.labels) > 2:
+    if counts.width or len(counts.classes) > 2:
         kind = "multilabel-indicator" if counts.width else "multiclass"
-        raise ValueError(
+        raise (ValueError if counts.width else TooManyClasses)(
             f"{function} only supports binary classification problems, got targets of type: {kind}"
         )
 
 
-def others_as_one(y_true: Any, y_pred: Any, labels: Any) -> tuple[Any, Any]:
+def others_as_one(y_true: Data, y_pred: Data, labels: Data | None) -> tuple[Data, Data]:
     """Where many classes are outside `labels`, merges them, so their pairs need no table."""
-    if labels is None or type(y_true) is StandIn:
+    if labels is None:
         return y_true, y_pred
     truth, prediction = targets(y_true, "y_true"), targets(y_pred, "y_pred")
     if len(truth) < _FEW_LABELS or truth.ndim != 1:
         return truth, prediction
     kept = list(dict.fromkeys(label_list(labels)))
-    others = set(read_counts(truth, prediction, None, None, PER_LABEL).labels).difference(kept)
+    others = set(PER_LABEL.read(Columns(truth, prediction)).classes).difference(kept)
     if len(others) < _FEW_LABELS:
         return truth, prediction
 
-    def merged(side: Any, name: str) -> Coded:
+    def merged(side: Labels, name: str) -> Coded:
         places = np.asarray(positions(side, kept, name), np.intp)
-        return Coded(np.minimum(places, len(kept)), [*kept, min(others)])
+        return Coded(np.minimum(places, len(kept)), [*kept, next(iter(others))])
 
     return merged(truth, "y_true"), merged(prediction, "y_pred")
 
 
 def pairs_among(
-    counts: LabelCounts, labels: Any, absent: str = "At least one label specified must be in y_true"
+    counts: LabelCounts,
+    labels: Sequence[Label] | None,
+    absent: str = "At least one label specified must be in y_true",
 ) -> LabelCounts:
     """The counts for `labels`, if given. Rows with any other label are left out of the pairs."""
     if labels is not None:
-        labels = label_list(labels)
         if not labels:
             raise ValueError("'labels' should contain at least one label.")
         if len(set(labels)) < len(labels):
             raise ValueError("Parameter 'labels' must be unique.")
-        if (
-            not set(labels) & set(counts.labels)
-            or not (counts := counts.over(labels)).table[TRUE_ROWS].any()
-        ):
-            raise ValueError(absent)
+        is_among = set(labels) & set(counts.classes)
+        if not is_among or not (counts := counts.over(list(labels))).table[TRUE_ROWS].any():
+            raise TooFewClasses(absent)
     warn_of_single_label(counts)
     return counts
 
 
 def warn_of_single_label(counts: LabelCounts) -> None:
-    if len(counts.labels) == 1:
+    if len(counts.classes) == 1:
         warn(
             "A single label was found in 'y_true' and 'y_pred'. For the confusion matrix to have "
             "the correct shape, use the 'labels' parameter to pass all known labels.",
@@ -136,13 +146,27 @@ def warn_of_single_label(counts: LabelCounts) -> None:
         )
 
 
-@catalogued("labels", "neither")
+def _confusion(labels: Data | None, normalize: str | None) -> Formula:
+    check_choice("normalize", normalize, ("true", "pred", "all", None))
+    listed = declared(labels)
+
+    def finish(counts: LabelCounts) -> Value:
+        matrix = np.asarray(pairs_among(counts, listed).pairs)
+        if normalize is None:
+            return matrix
+        axes = {"true": (1,), "pred": (0,), "all": (0, 1)}[normalize]
+        return ratio(matrix, matrix.sum(axis=axes, keepdims=True), 0.0)
+
+    return Formula(finish, PAIRS)
+
+
+@catalogued("labels", "neither", _confusion)
 def confusion_matrix(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
     normalize: str | None = None,
 ) -> Array:
     """Entry [i, j] counts the rows with true label i and predicted label j.
@@ -154,22 +178,19 @@ def confusion_matrix(
     array([[1, 0],
            [1, 1]])
     """
-    check_choice("normalize", normalize, ("true", "pred", "all", None))
-    y_true, y_pred = others_as_one(y_true, y_pred, labels)
+    formula = _confusion(labels, normalize)
     weights = None if sample_weight is None else sample_weights(sample_weight)
-    matrix: Any = pairs_among(summarise(read_counts, PAIRS, y_true, y_pred, weights), labels).pairs
-    if normalize is not None:
-        axes = {"true": 1, "pred": 0, "all": (0, 1)}[normalize]
-        return ratio(matrix, matrix.sum(axis=axes, keepdims=True), 0.0)
-    return matrix if weights is None or weights.dtype.kind == "f" else as_integers(matrix)
+    matrix = formula.of(*others_as_one(y_true, y_pred, labels), weights)
+    are_whole = weights is not None and weights.dtype.kind != "f" and normalize is None
+    return as_integers(matrix) if are_whole else matrix
 
 
 def multilabel_confusion_matrix(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    labels: ArrayLike = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
     samplewise: bool = False,
 ) -> Array:
     """One matrix [[tn, fp], [fn, tp]] for each label against the rest, or for each row.
@@ -180,15 +201,15 @@ def multilabel_confusion_matrix(
     """
     check_flag("samplewise", samplewise)
     y_true, y_pred = targets(y_true, "y_true"), targets(y_pred, "y_pred")
-    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
-    picked = chosen(counts, labels)
+    counts = summary_of(PER_LABEL, y_true, y_pred, sample_weight)
+    picked = chosen(counts, listed := declared(labels))
     if not samplewise:
         total, (hits, actual, predicted) = counts.weight, picked.table[[HITS, ACTUAL, PREDICTED]]
     elif counts.width:
         weights = 1 if sample_weight is None else np.asarray(sample_weights(sample_weight))
-        total = np.multiply(weights, len(picked.labels), dtype=np.float64)
+        total = np.multiply(weights, len(picked.classes), dtype=np.float64)
         hits, actual, predicted = np.multiply(
-            row_counts(y_true, y_pred, by_row(labels)), weights, dtype=np.float64
+            row_counts(y_true, y_pred, listed), weights, dtype=np.float64
         )
     else:
         raise ValueError(
@@ -202,7 +223,7 @@ def multilabel_confusion_matrix(
     return as_counted(cells, counts, sample_weight)
 
 
-def _substitutes(value: Any) -> tuple[float, float]:
+def _substitutes(value: float | dict[str, float]) -> tuple[float, float]:
     if not isinstance(value, dict):
         if not (is_nan(value) or (np.isscalar(value) and value == 1)):
             raise bad_option("replace_undefined_by", "1.0, numpy.nan or a dict", value)
@@ -220,12 +241,59 @@ def _substitutes(value: Any) -> tuple[float, float]:
     )
 
 
+def _likelihood_ratios(
+    sides: str,
+    labels: Data | None,
+    replace_undefined_by: float | dict[str, float],
+    pos_label: Rule | None = None,
+) -> Formula:
+    """`sides` is "+", "-" or both. Without `labels`, a rule may say which class is positive."""
+    substitutes, listed = _substitutes(replace_undefined_by), declared(labels)
+
+    def finish(counts: LabelCounts) -> Value:
+        _require_binary(counts, "class_likelihood_ratios")
+        if len(classes := (counts := pairs_among(counts, listed)).classes) != 2:
+            raise TooFewClasses(
+                f"class_likelihood_ratios needs two labels, but has {classes}. Pass "
+                "labels=[negative, positive]."
+            )
+        at = classes.index(pos_label.among(classes)) if pos_label and not listed else 1
+        (tn, negatives, *_), (tp, positives, *_) = counts.of_label(1 - at), counts.of_label(at)
+        tn, negatives = near_one(negatives, tn, negatives)
+        tp, positives = near_one(positives, tp, positives)
+        fp = negatives - tn
+        if anywhere(positives * fp * tn == 0):
+            _warn_of_ratios(sides, positives, tp, fp, tn)
+        ratios = {
+            "+": choose(fp == 0, substitutes[0], ratio(tp * negatives, fp * positives)),
+            "-": choose(
+                tn == 0, substitutes[1], ratio((positives - tp) * negatives, tn * positives)
+            ),
+        }
+        return plain(ratios[sides]) if sides in ratios else tuple(map(plain, ratios.values()))
+
+    return Formula(finish, PER_LABEL)
+
+
+def _warn_of_ratios(sides: str, positives: Value, tp: Value, fp: Value, tn: Value) -> None:
+    advice = "set to `np.nan`. Use the `replace_undefined_by` param to control this behavior."
+    plus, minus = "`positive_likelihood_ratio`", "`negative_likelihood_ratio`"
+    absent = "No samples of the positive class are present in `y_true`."
+    warn(f"{absent} {plus} and {minus} are both {advice}", where=positives == 0)
+    if "+" in sides:
+        none = "No samples were predicted for the positive class"
+        warn(f"{none} and {plus} is {advice}", where=(fp == 0) & (tp == 0))
+        warn(f"{plus} is ill-defined and {advice}", where=(fp == 0) & (tp != 0))
+    if "-" in sides:
+        warn(f"{minus} is ill-defined and {advice}", where=tn == 0)
+
+
 def class_likelihood_ratios(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
     replace_undefined_by: float | dict[str, float] = np.nan,
 ) -> tuple[float, float]:
     """By how much a positive and a negative prediction multiply the odds of being positive.
@@ -236,74 +304,30 @@ def class_likelihood_ratios(
     >>> class_likelihood_ratios([1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 0, 0])
     (4.0, 0.0)
     """
-    substitutes = _substitutes(replace_undefined_by)
-    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
-    _require_binary(counts, "class_likelihood_ratios")
-    counts = pairs_among(counts, labels)
-    if len(counts.labels) != 2:
-        raise ValueError(
-            f"class_likelihood_ratios needs two labels, but has {counts.labels}. Pass "
-            "labels=[negative, positive]."
-        )
-    (tn, negatives, *_), (tp, positives, *_) = counts.of_label(0), counts.of_label(1)
-    tn, negatives = near_one(negatives, tn, negatives)
-    tp, positives = near_one(positives, tp, positives)
-    fp = negatives - tn
-    advice = "set to `np.nan`. Use the `replace_undefined_by` param to control this behavior."
-    if anywhere(positives * fp * tn == 0):
-        both = "`positive_likelihood_ratio` and `negative_likelihood_ratio` are both"
-        warn(
-            f"No samples of the positive class are present in `y_true`. {both} {advice}",
-            where=positives == 0,
-        )
-        warn(
-            "No samples were predicted for the positive class and `positive_likelihood_ratio` is "
-            f"{advice}",
-            where=(fp == 0) & (tp == 0),
-        )
-        warn(
-            f"`positive_likelihood_ratio` is ill-defined and {advice}", where=(fp == 0) & (tp != 0)
-        )
-        warn(f"`negative_likelihood_ratio` is ill-defined and {advice}", where=tn == 0)
-    positive = choose(fp == 0, substitutes[0], ratio(tp * negatives, fp * positives))
-    negative = choose(tn == 0, substitutes[1], ratio((positives - tp) * negatives, tn * positives))
-    return plain(positive), plain(negative)
+    return _likelihood_ratios("+-", labels, replace_undefined_by).of(y_true, y_pred, sample_weight)
 
 
-def _likelihood_ratio(side: int, *arguments: Any, **options: Any) -> float:
-    """One of `class_likelihood_ratios`, without the warnings that are only about the other."""
-    own, other = ("`positive_likelihood", "`negative_likelihood")[:: 1 - 2 * side]
-    with collected_notes() as notes:
-        ratios = class_likelihood_ratios(*arguments, **options)
-    for where, text in notes:
-        if own in text or other not in text:
-            warn(text, where=where)
-    return ratios[side]
-
-
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", partial(_likelihood_ratios, "+"))
 def positive_likelihood_ratio(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
-    replace_undefined_by: Any = math.nan,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """The first of `class_likelihood_ratios`."""
-    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
-    return _likelihood_ratio(0, y_true, y_pred, sample_weight=sample_weight, **options)
+    return _likelihood_ratios("+", labels, replace_undefined_by).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower")
+@catalogued("labels", "lower", partial(_likelihood_ratios, "-"))
 def negative_likelihood_ratio(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
-    replace_undefined_by: Any = math.nan,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
+    replace_undefined_by: float = math.nan,
 ) -> float:
     """The second of `class_likelihood_ratios`."""
-    options = {"labels": labels, "replace_undefined_by": replace_undefined_by}
-    return _likelihood_ratio(1, y_true, y_pred, sample_weight=sample_weight, **options)
+    return _likelihood_ratios("-", labels, replace_undefined_by).of(y_true, y_pred, sample_weight)

@@ -4,7 +4,7 @@ import bisect
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,23 +13,27 @@ from .._errors import InputError, warn
 from .._inputs.forms import chunks_of, value_at
 from .._inputs.labels import targets, unsupported
 from .._inputs.numbers import check_rows, explain, sample_weights, vector, weightless
-from .._inputs.positive import GREATER, implied_positive, not_a_label, scan_binary
+from .._inputs.positive import GREATER, Positive, check_implied_positive, not_a_label, scan_binary
 from .._options import check_flag, check_label
+from .._statistics.arithmetic import ratio
 from .._statistics.terms import SCORED
-from .._types import Array, ArrayLike
-from ._arithmetic import ratio
+from .._types import Array, Data, Label
 
 __all__ = [
     "auc", "confusion_matrix_at_thresholds", "det_curve", "precision_recall_curve", "roc_curve",
 ]  # fmt: skip
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def sweep(
-    kernel: Callable[[Any], T], y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
-) -> tuple[T, list[Any], Any]:
+    kernel: Callable[..., T],
+    y_true: Data,
+    y_score: Data,
+    sample_weight: Data | None,
+    pos_label: Positive,
+) -> tuple[T, list[Label], np.dtype[np.generic]]:
     """A kernel's result on checked rows, the classes, and the dtype of the scores."""
     truth = targets(y_true, "y_true")
     if truth.ndim != 1:
@@ -49,22 +53,22 @@ def sweep(
     if result is None:
         raise unsupported(truth, "y_true")
     if pos_label is None:
-        implied_positive(classes)
+        check_implied_positive(classes)
     if weights is not None and not (value_at(weights, 0) or any(map(np.any, chunks_of(weights)))):
         raise weightless(weights)
     return result, classes, scores.dtype
 
 
 def _curve(
-    y_true: Any,
-    y_score: Any,
-    pos_label: Any,
-    sample_weight: Any,
+    y_true: Data,
+    y_score: Data,
+    pos_label: Label | None,
+    sample_weight: Data | None,
     keep: str,
-    drop: Any,
+    drop: bool,
     from_origin: bool = False,
     rising: bool = False,
-) -> tuple[list[Array], list[Any], Any]:
+) -> tuple[list[Array], list[Label], np.dtype[np.generic]]:
     """Thresholds, tp and fp from a point that predicts nothing, or if `rising` up to it."""
     check_label("pos_label", pos_label)
     check_flag("drop_intermediate", drop)
@@ -87,7 +91,7 @@ def _still_taking_positions(function: F) -> F:
     """Accepts keyword-only arguments by position too, with scikit-learn's warning."""
 
     @functools.wraps(function)
-    def lenient(*arguments: Any, **options: Any) -> Any:
+    def lenient(*arguments: object, **options: object) -> object:
         if 2 < len(arguments) <= 4:
             moved = dict(zip(("pos_label", "sample_weight"), arguments[2:], strict=False))
             listed = ", ".join(f"{name}={value}" for name, value in moved.items())
@@ -104,7 +108,11 @@ def _still_taking_positions(function: F) -> F:
 
 @_still_taking_positions
 def confusion_matrix_at_thresholds(
-    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike = None
+    y_true: Data,
+    y_score: Data,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: Data | None = None,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """tn, fp, fn, tp and the threshold, at each distinct score from the highest down.
 
@@ -128,11 +136,11 @@ def _as_rate(counts: Array, kind: str, rate: str) -> Array:
 
 
 def roc_curve(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: Data,
+    y_score: Data,
     *,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
+    pos_label: Label | None = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Array, Array, Array]:
     """False-positive rates, true-positive rates and thresholds, from infinity down.
@@ -154,11 +162,11 @@ def roc_curve(
 
 
 def precision_recall_curve(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: Data,
+    y_score: Data,
     *,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
+    pos_label: Label | None = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
     """Precision and recall at rising thresholds, and a last point (1, 0) that has no threshold.
@@ -185,10 +193,10 @@ def precision_recall_curve(
 
 
 def det_curve(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
+    y_true: Data,
+    y_score: Data,
+    pos_label: Label | None = None,
+    sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
     """False-positive rates, false-negative rates and thresholds, where the two errors trade off.
@@ -219,7 +227,7 @@ def det_curve(
     return false_alarms, missed, _with_infinity(thresholds, -1)[span]
 
 
-def auc(x: ArrayLike, y: ArrayLike) -> float:
+def auc(x: Data, y: Data) -> float:
     """The area under the points (x, y) by the trapezoid rule. `x` must only rise or only fall.
 
     >>> auc([0, 1, 2], [0, 1, 1])

@@ -1,29 +1,30 @@
 """Metrics of decision values, which need not be probabilities."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from .._errors import InputError, warn
-from .._inputs.labels import in_order
-from .._inputs.positive import GREATER
 from .._options import check_cutoff, check_flag
-from .._statistics.class_scores import Scoring, declared, read_class_scores
-from .._statistics.requests import summarise
+from .._statistics.arithmetic import anywhere
+from .._statistics.class_rankings import check_ordered, needs_class_columns
+from .._statistics.class_scores import ClassScores, ClassSums
 from .._statistics.terms import SCORED, Terms
-from .._types import ArrayLike
-from ._arithmetic import anywhere
-from ._traits import catalogued
+from .._types import Data, Label, Value
+from .formula import Formula, catalogued
+from .precision_recall import declared
 from .probability import with_both_classes
 
 __all__ = ["hinge_loss", "top_k_accuracy_score"]
 
 
-def _hinge_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> str:
+def _hinge_mismatch(classes: Sequence[Label], shape: tuple[int, ...], given: bool) -> str:
     needed = (
         f"pred_decision shape must be (n_samples, n_classes), that is ({shape[0]}, "
         f"{len(classes)}). Got: {shape}"
     )
     if len(shape) == 1:
         return f"The shape of pred_decision cannot be 1d arraywith a multiclass target. {needed}"
+    if shape[1] == len(classes) == 2:
+        return "For two classes, y should be a 1d array: pass one column as pred_decision."
     if given:
         return (
             "The shape of pred_decision is not consistent with the number of classes. With a "
@@ -35,16 +36,22 @@ def _hinge_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> 
     )
 
 
-_HINGE = Scoring(Terms("hinge"), ("hinge", 0), ("y_true", "pred_decision"), _hinge_mismatch)
+_HINGE = ClassScores(
+    Terms("hinge"), ("hinge", 0), ("y_true", "pred_decision"), _hinge_mismatch, takes_two=False
+)
 
 
-@catalogued("scores", "lower")
+def _hinge(labels: Data | None) -> Formula:
+    return Formula(lambda sums: sums.settled(None).mean(), _HINGE.given(declared(labels)))
+
+
+@catalogued("scores", "lower", _hinge)
 def hinge_loss(
-    y_true: ArrayLike,
-    pred_decision: ArrayLike,
+    y_true: Data,
+    pred_decision: Data,
     *,
-    labels: ArrayLike = None,
-    sample_weight: ArrayLike = None,
+    labels: Data | None = None,
+    sample_weight: Data | None = None,
 ) -> float:
     """The mean of max(0, 1 - margin).
 
@@ -54,21 +61,18 @@ def hinge_loss(
     >>> hinge_loss([0, 1], [-2.0, 0.5])
     0.25
     """
-    scoring = _HINGE if labels is None else _HINGE._replace(labels=declared(labels))
-    sums = summarise(read_class_scores, scoring, y_true, pred_decision, sample_weight)
-    if sums.columns == 2:
-        raise ValueError(
-            "For two classes, y should be a 1d array: pass one column as pred_decision."
-        )
-    return sums.given_positive(GREATER).mean()
+    return _hinge(labels).of(y_true, pred_decision, sample_weight)
 
 
-def _top_k_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> str:
+def _top_k_mismatch(classes: Sequence[Label], shape: tuple[int, ...], given: bool) -> str:
     columns = max(shape[1:], default=2)
     if len(shape) == 1 and len(classes) > 2:
         return needs_class_columns(shape)
     if len(shape) == 2 and len(classes) <= 2:
-        return _binary_with_columns(columns)
+        return (
+            f"`y_true` is binary while y_score is 2d with {columns} classes. If `y_true` does not "
+            "contain all the labels, `labels` must be provided."
+        )
     if given:
         return (
             f"Number of given labels ({len(classes)}) not equal to the number of classes in "
@@ -81,67 +85,51 @@ def _top_k_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> 
     )
 
 
-def needs_class_columns(shape: tuple[int, ...]) -> str:
-    return (
-        "`y_score` needs to be of shape `(n_samples, n_classes)`, since `y_true` contains "
-        f"multiple classes. Got `y_score.shape={shape}`."
-    )
-
-
-def _binary_with_columns(columns: int) -> str:
-    return (
-        f"`y_true` is binary while y_score is 2d with {columns} classes. If `y_true` does not "
-        "contain all the labels, `labels` must be provided."
-    )
-
-
-def ordered_labels(labels: Any) -> tuple[Any, ...] | None:
-    """`labels` that name the columns of scores, and so must be distinct and sorted."""
-    labels = declared(labels)
-    if labels is not None and list(labels) != in_order(set(labels)):
-        lacking = "ordered" if len(set(labels)) == len(labels) else "unique"
-        raise ValueError(f"Parameter 'labels' must be {lacking}.")
-    return labels
-
-
 # A single score is a probability, cut at 0.5, unless some score lies outside [0, 1].
-_TOP_K = Scoring(
-    Terms("right_of_half", "right_of_zero", "improbable"), None, SCORED, _top_k_mismatch
-)
+_CUTS = Terms("right_of_half", "right_of_zero", "improbable")
 
 
-@catalogued("scores", "higher")
+def _top_k(k: int, normalize: bool, labels: Data | None) -> Formula:
+    check_flag("normalize", normalize)
+    scores = ClassScores(
+        _CUTS, ("top_k", check_cutoff(k)), SCORED, _top_k_mismatch, takes_two=False
+    )
+    check_ordered(listed := declared(labels))
+
+    def finish(sums: ClassSums) -> Value:
+        sums = with_both_classes(sums, _top_k_mismatch)
+        if k >= (count := max(sums.width, 2)):
+            warn(
+                f"'k' ({k}) greater than or equal to 'n_classes' ({count}) will result in a "
+                "perfect score and is therefore meaningless."
+            )
+            right = sums.weight
+        else:
+            right = sums.sum(1 if count == 2 and anywhere(sums.sum(2)) else 0)
+        return right / sums.weight if normalize else right
+
+    return Formula(finish, scores.given(listed))
+
+
+@catalogued("scores", "higher", _top_k)
 def top_k_accuracy_score(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: Data,
+    y_score: Data,
     *,
     k: int = 2,
     normalize: bool = True,
-    sample_weight: ArrayLike = None,
-    labels: ArrayLike = None,
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
 ) -> float:
     """The share of rows whose true class is among the `k` best scored; ties favour later classes.
 
     >>> top_k_accuracy_score([0, 1, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2]], normalize=False)
     2.0
     """
-    check_flag("normalize", normalize)
-    scoring = _TOP_K._replace(matrix=("top_k", check_cutoff(k)), labels=ordered_labels(labels))
     try:
-        sums = summarise(read_class_scores, scoring, y_true, y_score, sample_weight)
+        return _top_k(k, normalize, labels).of(y_true, y_score, sample_weight)
     except InputError as error:
         if error.problem.startswith("continuous"):
             problem = "y type must be 'binary' or 'multiclass', got 'continuous' instead"
             raise InputError(problem, "y_true", error.row) from None
         raise
-    if with_both_classes(sums, scoring).columns == 2:
-        raise ValueError(_binary_with_columns(2))
-    if k >= len(sums.classes):
-        warn(
-            f"'k' ({k}) greater than or equal to 'n_classes' ({len(sums.classes)}) will result in "
-            "a perfect score and is therefore meaningless."
-        )
-        right = sums.weight
-    else:
-        right = sums.total(1 if sums.columns == 1 and anywhere(sums.total(2)) else 0)
-    return right / sums.weight if normalize else right

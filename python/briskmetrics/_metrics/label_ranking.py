@@ -1,13 +1,12 @@
 """Metrics that rank the scores within each row: one row per sample or query."""
 
 import math
-from typing import Any
 
 from .._options import check_cutoff, check_flag, check_real
-from .._statistics.requests import summarise
-from .._statistics.terms import read_gains, read_label_ranking
-from .._types import ArrayLike
-from ._traits import catalogued
+from .._statistics.sums import Sums
+from .._statistics.terms import Gains, LabelRanks
+from .._types import Data
+from .formula import Formula, catalogued
 
 __all__ = [
     "coverage_error", "dcg_score", "label_ranking_average_precision_score", "label_ranking_loss",
@@ -15,9 +14,14 @@ __all__ = [
 ]  # fmt: skip
 
 
-@catalogued("scores", "higher")
+_PRECISION = Formula(Sums.mean, LabelRanks("average_precision"))
+_COVERAGE = Formula(Sums.mean, LabelRanks("coverage"))
+_LOSS = Formula(Sums.mean, LabelRanks("loss"))
+
+
+@catalogued("scores", "higher", _PRECISION)
 def label_ranking_average_precision_score(
-    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
+    y_true: Data, y_score: Data, *, sample_weight: Data | None = None
 ) -> float:
     """For each true label, the share of true labels among those scored at least as high; averaged.
 
@@ -26,49 +30,51 @@ def label_ranking_average_precision_score(
     >>> label_ranking_average_precision_score([[0, 1, 0]], [[0.9, 0.5, 0.1]])
     0.5
     """
-    return summarise(read_label_ranking, "average_precision", y_true, y_score, sample_weight).mean()
+    return _PRECISION.of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "lower")
-def coverage_error(
-    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
-) -> float:
+@catalogued("scores", "lower", _COVERAGE)
+def coverage_error(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> float:
     """How many of the best-scored labels it takes, on average, to include all true ones.
 
     >>> coverage_error([[0, 1, 0]], [[0.9, 0.5, 0.1]])
     2.0
     """
-    return summarise(read_label_ranking, "coverage", y_true, y_score, sample_weight).mean()
+    return _COVERAGE.of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "lower")
-def label_ranking_loss(
-    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
-) -> float:
+@catalogued("scores", "lower", _LOSS)
+def label_ranking_loss(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> float:
     """The share of (true, false) pairs of labels in which the true one does not score higher.
 
     >>> label_ranking_loss([[0, 1, 0]], [[0.9, 0.5, 0.1]])
     0.5
     """
-    return summarise(read_label_ranking, "loss", y_true, y_score, sample_weight).mean()
+    return _LOSS.of(y_true, y_score, sample_weight)
 
 
-def _gain(
-    y_true: Any, y_score: Any, k: Any, sample_weight: Any, ignore_ties: Any, normalized: bool
-) -> float:
+def _gains(k: int | None, ignore_ties: bool, normalized: bool) -> Gains:
     check_flag("ignore_ties", ignore_ties)
-    term = (math.inf if k is None else check_cutoff(k), normalized, not ignore_ties)
-    return summarise(read_gains, term, y_true, y_score, sample_weight).mean()
+    return Gains(math.inf if k is None else check_cutoff(k), normalized, not ignore_ties)
 
 
-@catalogued("scores", "higher")
+def _dcg(k: int | None, log_base: float, ignore_ties: bool) -> Formula:
+    scale = math.log2(check_real("log_base", log_base, 0, math.inf, "()"))
+    return Formula(lambda sums: sums.mean() * scale, _gains(k, ignore_ties, False))
+
+
+def _ndcg(k: int | None, ignore_ties: bool) -> Formula:
+    return Formula(Sums.mean, _gains(k, ignore_ties, True))
+
+
+@catalogued("scores", "higher", _dcg)
 def dcg_score(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: Data,
+    y_score: Data,
     *,
     k: int | None = None,
     log_base: float = 2,
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     ignore_ties: bool = False,
 ) -> float:
     """The gains in `y_true`, each over log(rank + 1), summed down to rank `k`.
@@ -78,17 +84,16 @@ def dcg_score(
     >>> dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
     4.0
     """
-    base = check_real("log_base", log_base, 0, math.inf, "()")
-    return _gain(y_true, y_score, k, sample_weight, ignore_ties, False) * math.log2(base)
+    return _dcg(k, log_base, ignore_ties).of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "higher")
+@catalogued("scores", "higher", _ndcg)
 def ndcg_score(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: Data,
+    y_score: Data,
     *,
     k: int | None = None,
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     ignore_ties: bool = False,
 ) -> float:
     """`dcg_score` as a share of the best possible, from 0 to 1. A row without gains scores 0.
@@ -96,4 +101,4 @@ def ndcg_score(
     >>> ndcg_score([[0, 0, 2]], [[0.9, 0.5, 0.1]])
     0.5
     """
-    return _gain(y_true, y_score, k, sample_weight, ignore_ties, True)
+    return _ndcg(k, ignore_ties).of(y_true, y_score, sample_weight)

@@ -7,29 +7,28 @@ NaN (left out of means), or "warn" for 0 with a warning.
 """
 
 import math
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._errors import warn
+from .._errors import TooManyClasses, warn
 from .._inputs.labels import label_list
-from .._inputs.positive import not_a_label
+from .._inputs.positive import Positive, Rule, positive_among
 from .._options import bad_option, check_choice, check_label, check_real, is_nan
+from .._statistics.arithmetic import anywhere, as_integers, plain, ratio, weighted_mean
 from .._statistics.counts import (
     ACTUAL,
     HITS,
+    PER_LABEL,
     PREDICTED,
-    Counting,
     LabelCounts,
-    RowPatterns,
+    RowCounts,
     check_columns,
-    read_counts,
 )
-from .._statistics.requests import summarise
-from .._types import Array, ArrayLike, Value
-from ._arithmetic import anywhere, as_integers, plain, ratio, weighted_mean
-from ._traits import catalogued
+from .._types import Array, Data, Label, Value
+from .formula import Formula, Score, catalogued, summary_of
 
 __all__ = [
     "f1_score", "fbeta_score", "jaccard_score", "precision_recall_fscore_support",
@@ -37,7 +36,7 @@ __all__ = [
 ]  # fmt: skip
 
 _AVERAGES = ("binary", "micro", "macro", "samples", "weighted", None)
-PER_LABEL = Counting()
+ZeroDivision = str | float
 
 
 class Totals(NamedTuple):
@@ -58,9 +57,9 @@ class Totals(NamedTuple):
         bottom: Value,
         name: str,
         lacking: str,
-        zero_division: Any,
+        zero_division: ZeroDivision,
         warns: bool = True,
-    ) -> Any:
+    ) -> Score:
         """The averaged ratio."""
         if type(bottom) is float and bottom:
             return top / bottom
@@ -83,20 +82,28 @@ class Totals(NamedTuple):
     def _warn(self, name: str, lacking: str, empty: Value) -> None:
         across, along = ("label", "sample") if self.average == "samples" else ("sample", "label")
         single = self.average in ("binary", "micro") or (len(self.hits) == 1 and along == "label")
-        cause = "due to" if single else f"in {along}s with"
+        cause = (
+            f"{'due to' if single else f'in {along}s with'} no {lacking} {across}s. "
+            "Use `zero_division` parameter to control this behavior."
+        )
+        is_whole = self.average in ("binary", "micro")
         warn(
-            f"{name} is ill-defined and being set to 0.0 {cause} no {lacking} {across}s. "
-            "Use `zero_division` parameter to control this behavior.",
+            f"{name} is ill-defined and being set to 0.0 {cause}",
             where=empty,
+            undefined=f"{name} is ill-defined {cause}" if is_whole else None,
         )
 
-    def precision(self, zero_division: Any, warns: bool = True) -> Any:
+    def precision(self, zero_division: ZeroDivision, warns: bool = True) -> Score:
         return self.score(self.hits, self.predicted, "Precision", "predicted", zero_division, warns)
 
-    def recall(self, zero_division: Any, warns: bool = True) -> Any:
+    def recall(self, zero_division: ZeroDivision, warns: bool = True) -> Score:
         return self.score(self.hits, self.actual, "Recall", "true", zero_division, warns)
 
-    def f_score(self, beta: float, zero_division: Any, warns: bool = True) -> Any:
+    def jaccard(self, zero_division: ZeroDivision) -> Score:
+        union = self.actual + self.predicted - self.hits
+        return self.score(self.hits, union, "Jaccard", "true or predicted", zero_division)
+
+    def f_score(self, zero_division: ZeroDivision, beta: float = 1.0, warns: bool = True) -> Score:
         squared = beta * beta
         if squared == 0 or squared == math.inf:
             return (self.recall if squared else self.precision)(zero_division, False)
@@ -106,7 +113,7 @@ class Totals(NamedTuple):
         )
 
 
-def check_zero_division(value: Any) -> None:
+def check_zero_division(value: object) -> None:
     valid = (
         value == "warn"
         if isinstance(value, str)
@@ -116,39 +123,41 @@ def check_zero_division(value: Any) -> None:
         raise bad_option("zero_division", "a float among {0.0, 1.0}, numpy.nan or 'warn'", value)
 
 
-def chosen(counts: LabelCounts, labels: Any) -> LabelCounts:
-    if labels is None:
-        return counts
-    labels = label_list(labels)
-    if counts.width:
+def declared(labels: Data | None) -> tuple[Label, ...] | None:
+    """The option `labels`, as a statistic's key holds it."""
+    return None if labels is None else tuple(label_list(labels))
+
+
+def chosen(counts: LabelCounts, labels: Sequence[Label] | None) -> LabelCounts:
+    if labels is not None and counts.width:
         check_columns(labels, counts.width)
-    return counts.over(labels)
+    return counts if labels is None else counts.over(list(labels))
 
 
-def binary_totals(counts: LabelCounts, pos_label: Any) -> Any:
+def binary_totals(counts: LabelCounts, positive: Positive) -> Value:
     """The fields of the positive label."""
-    labels = counts.labels
+    labels = counts.classes
     if counts.width or len(labels) > 2:
         kind = "multilabel-indicator" if counts.width else "multiclass"
         choices = [None, "micro", "macro", "weighted"] + ["samples"] * bool(counts.width)
-        raise ValueError(
+        raise (ValueError if counts.width else TooManyClasses)(
             f"Target is {kind} but average='binary'. Please choose another average setting, one "
             f"of {choices}."
         )
-    if pos_label in labels:
-        return counts.of_label(labels.index(pos_label))
-    if len(labels) == 2:
-        raise not_a_label(pos_label, labels)
+    if positive in labels or (positive := positive_among(positive, labels)) in labels:
+        return counts.of_label(labels.index(positive))
     return [0.0 * field for field in counts.of_label(0)]
 
 
-def totals_of(counts: Any, labels: Any, average: str | None) -> Totals:
-    if type(counts) is RowPatterns:
-        return Totals(*counts.counts(), "samples", counts.table[0], counts.table[1] > 0)  # type: ignore[call-arg]
+def totals_of(counts: LabelCounts, labels: Sequence[Label] | None, average: str | None) -> Totals:
     if average == "samples":
-        raise ValueError(
-            "Samplewise metrics are not available outside of multilabel classification."
-        )
+        if not counts.width:
+            raise ValueError(
+                "Samplewise metrics are not available outside of multilabel classification."
+            )
+        table = counts.table
+        patterns = np.array(counts.classes, np.float64).T.reshape(3, -1, *[1] * (table.ndim - 2))
+        return Totals(patterns[0], patterns[1], patterns[2], average, table[0], table[1] > 0)
     counts = chosen(counts, labels)
     if average == "micro":
         return Totals(counts.sum(HITS), counts.sum(ACTUAL), counts.sum(PREDICTED), average)
@@ -158,40 +167,52 @@ def totals_of(counts: Any, labels: Any, average: str | None) -> Totals:
     return Totals(table[HITS], table[ACTUAL], table[PREDICTED], average, weights, present)
 
 
-def by_row(labels: Any) -> Counting:
-    return Counting(by_row=True, columns=None if labels is None else tuple(label_list(labels)))
-
-
-def _read(
-    y_true: Any,
-    y_pred: Any,
-    labels: Any,
-    pos_label: Any,
-    average: Any,
-    sample_weight: Any,
-    zero_division: Any,
-) -> tuple[Totals, Any]:
+def _of_totals(
+    score: Callable[[Totals, ZeroDivision], Value],
+    labels: Data | None,
+    pos_label: Positive,
+    average: str | None,
+    zero_division: ZeroDivision,
+) -> Formula:
     if type(zero_division) is not str or zero_division != "warn":
         check_zero_division(zero_division)
-    if type(pos_label) is not int:
+    if type(pos_label) is not int and type(pos_label) is not Rule:
         check_label("pos_label", pos_label)
     if type(average) is str and average == "binary":
-        counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
-        fields = binary_totals(counts, pos_label)
-        return Totals(fields[HITS], fields[ACTUAL], fields[PREDICTED], average), counts
+
+        def of_positive(counts: LabelCounts) -> Value:
+            hits, actual, predicted, *_ = binary_totals(counts, pos_label)
+            return score(Totals(hits, actual, predicted, average), zero_division)
+
+        return Formula(of_positive, PER_LABEL)
     check_choice("average", average, _AVERAGES)
-    counting = by_row(labels) if average == "samples" else PER_LABEL
-    counts = summarise(read_counts, counting, y_true, y_pred, sample_weight)
-    if pos_label is not None and pos_label != 1:
-        warn(
-            f"Note that pos_label (set to {pos_label!r}) is ignored when average != 'binary' (got "
-            f"{average!r}). You may use labels=[pos_label] to specify a single positive class.",
-            UserWarning,
-        )
-    return totals_of(counts, labels, average), counts
+    listed = declared(labels)
+
+    def averaged(counts: LabelCounts) -> Value:
+        if pos_label is not None and pos_label != 1:
+            warn(
+                f"Note that pos_label (set to {pos_label!r}) is ignored when average != 'binary' "
+                f"(got {average!r}). You may use labels=[pos_label] to specify a single positive "
+                "class.",
+                UserWarning,
+            )
+        return score(totals_of(counts, listed, average), zero_division)
+
+    return Formula(averaged, RowCounts(listed) if average == "samples" else PER_LABEL)
 
 
-def as_counted(values: Array, counts: LabelCounts, sample_weight: Any) -> Array:
+def _f_beta(
+    beta: float,
+    labels: Data | None,
+    pos_label: Positive,
+    average: str | None,
+    zero_division: ZeroDivision,
+) -> Formula:
+    score = partial(Totals.f_score, beta=check_real("beta", beta, 0, math.inf))
+    return _of_totals(score, labels, pos_label, average, zero_division)
+
+
+def as_counted(values: Array, counts: LabelCounts, sample_weight: Data | None) -> Array:
     """Weights of labels in scikit-learn's dtype, which shows in a report.
 
     Those of class labels are integers if unweighted, unless no prediction is right.
@@ -200,121 +221,120 @@ def as_counted(values: Array, counts: LabelCounts, sample_weight: Any) -> Array:
     return as_integers(values) if whole else values
 
 
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", partial(_of_totals, Totals.precision))
 def precision_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    pos_label: Any = 1,
+    labels: Data | None = None,
+    pos_label: Label = 1,
     average: str | None = "binary",
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     zero_division: str | float = "warn",
-) -> Any:
+) -> Score:
     """The share of predicted positives that are right: tp / (tp + fp).
 
     >>> precision_score([1, 1, 0, 0], [1, 0, 1, 0])
     0.5
     """
-    totals, _ = _read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return totals.precision(zero_division)
+    formula = _of_totals(Totals.precision, labels, pos_label, average, zero_division)
+    return formula.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", partial(_of_totals, Totals.recall))
 def recall_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    pos_label: Any = 1,
+    labels: Data | None = None,
+    pos_label: Label = 1,
     average: str | None = "binary",
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     zero_division: str | float = "warn",
-) -> Any:
+) -> Score:
     """The share of true positives that are found: tp / (tp + fn).
 
     >>> recall_score(["a", "b", "b"], ["a", "a", "b"], average=None)
     array([1. , 0.5])
     """
-    totals, _ = _read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return totals.recall(zero_division)
+    formula = _of_totals(Totals.recall, labels, pos_label, average, zero_division)
+    return formula.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", partial(_of_totals, Totals.f_score))
 def f1_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    pos_label: Any = 1,
+    labels: Data | None = None,
+    pos_label: Label = 1,
     average: str | None = "binary",
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     zero_division: str | float = "warn",
-) -> Any:
+) -> Score:
     """The harmonic mean of precision and recall: 2 tp / (2 tp + fp + fn).
 
     >>> f1_score([1, 1, 1, 0], [1, 0, 0, 0])
     0.5
     """
-    totals, _ = _read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return totals.f_score(1.0, zero_division)
+    formula = _of_totals(Totals.f_score, labels, pos_label, average, zero_division)
+    return formula.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", _f_beta)
 def fbeta_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
     beta: float,
-    labels: ArrayLike = None,
-    pos_label: Any = 1,
+    labels: Data | None = None,
+    pos_label: Label = 1,
     average: str | None = "binary",
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     zero_division: str | float = "warn",
-) -> Any:
+) -> Score:
     """A harmonic mean of precision and recall in which recall counts `beta` times as much.
 
     >>> fbeta_score([1, 0, 0, 0], [1, 1, 1, 1], beta=2)
     0.625
     """
-    beta = check_real("beta", beta, 0, math.inf)
-    totals, _ = _read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    return totals.f_score(beta, zero_division)
+    return _f_beta(beta, labels, pos_label, average, zero_division).of(
+        y_true, y_pred, sample_weight
+    )
 
 
-@catalogued("labels", "higher")
+@catalogued("labels", "higher", partial(_of_totals, Totals.jaccard))
 def jaccard_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    pos_label: Any = 1,
+    labels: Data | None = None,
+    pos_label: Label = 1,
     average: str | None = "binary",
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     zero_division: str | float = "warn",
-) -> Any:
+) -> Score:
     """The overlap of true and predicted positives over their union: tp / (tp + fp + fn).
 
     >>> jaccard_score([1, 1, 0], [1, 0, 0])
     0.5
     """
-    totals, _ = _read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
-    union = totals.actual + totals.predicted - totals.hits
-    return totals.score(totals.hits, union, "Jaccard", "true or predicted", zero_division)
+    formula = _of_totals(Totals.jaccard, labels, pos_label, average, zero_division)
+    return formula.of(y_true, y_pred, sample_weight)
 
 
 def precision_recall_fscore_support(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
     beta: float = 1.0,
-    labels: ArrayLike = None,
-    pos_label: Any = 1,
+    labels: Data | None = None,
+    pos_label: Label = 1,
     average: str | None = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     zero_division: str | float = "warn",
-) -> tuple[Any, Any, Any, Array | None]:
+) -> tuple[Score, Score, Score, Array | None]:
     """Precision, recall, F-beta and, without an average, the weight of each true label.
 
     `warn_for` names the scores that may warn about a division by zero.
@@ -325,10 +345,12 @@ def precision_recall_fscore_support(
     beta = check_real("beta", beta, 0, math.inf)
     if not isinstance(warn_for, list | tuple | set):
         raise bad_option("warn_for", "a list, a tuple or a set", warn_for)
-    totals, counts = _read(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    formula = _of_totals(lambda totals, _: totals, labels, pos_label, average, zero_division)
+    counts = cast(LabelCounts, summary_of(formula.statistics[0], y_true, y_pred, sample_weight))
+    totals = formula.finish(counts)
     return (
         totals.precision(zero_division, "precision" in warn_for),
         totals.recall(zero_division, "recall" in warn_for),
-        totals.f_score(beta, zero_division, "f-score" in warn_for),
+        totals.f_score(zero_division, beta, "f-score" in warn_for),
         as_counted(totals.actual, counts, sample_weight) if average is None else None,
     )

@@ -5,21 +5,23 @@ Scores are one column for the positive class, or one column for each class in so
 """
 
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from .._errors import warn
+from .._errors import TooFewClasses, warn
 from .._inputs.labels import in_order, shown, target_type, targets, unsupported
 from .._inputs.numbers import check_values, numbers
-from .._inputs.positive import implied_positive, not_a_label
+from .._inputs.positive import GREATER, check_implied_positive
 from .._options import bad_option, check_flag, check_label
-from .._statistics.class_scores import ClassSums, Scoring, declared, read_class_scores
-from .._statistics.requests import StandIn, summarise
-from .._statistics.terms import Terms, read_column_log_losses
-from .._types import ArrayLike, Value
-from ._arithmetic import choose, needing_two_rows, plain, ratio
-from ._traits import catalogued
+from .._statistics.arithmetic import choose, needing_two_rows, plain, ratio
+from .._statistics.class_scores import ClassScores, ClassSums, Wording
+from .._statistics.sums import Sums
+from .._statistics.terms import ColumnLogLosses, Terms
+from .._types import Data, Label, Value
+from .formula import Formula, Score, catalogued
+from .precision_recall import declared
 
 __all__ = [
     "brier_score_loss", "d2_brier_score", "d2_log_loss_score", "log_loss", "multilabel_log_loss",
@@ -30,10 +32,10 @@ PROBABILITIES = ("y_true", "y_proba")
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
-def _probability_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> str:
+def _probability_mismatch(classes: Sequence[Label], shape: tuple[int, ...], given: bool) -> str:
     if len(classes) == 1:
         if given:
-            return f"The labels array needs to contain at least two labels, got {shown(classes)}."
+            return f"The labels array needs to contain at least two labels, got {[*classes]}."
         return (
             f"y_true contains only one label ({classes[0]}). Please provide the list of all "
             "expected class labels explicitly through the labels argument."
@@ -41,64 +43,65 @@ def _probability_mismatch(classes: list[Any], shape: tuple[int, ...], given: boo
     if given:
         return (
             "The number of classes in labels is different from that in y_prob. Classes found in "
-            f"labels: {shown(classes)}"
+            f"labels: {shown(list(classes))}"
         )
     return (
         f"y_true and y_prob contain different number of classes: {len(classes)} vs "
         f"{max(shape[1:], default=2)}. "
         "Please provide the true labels explicitly through the labels argument. Classes found in "
-        f"y_true: {shown(classes)}"
+        f"y_true: {shown(list(classes))}"
     )
 
 
-def binary_mismatch(classes: list[Any], shape: tuple[int, ...], given: bool) -> str:
+def binary_mismatch(classes: Sequence[Label], shape: tuple[int, ...], given: bool) -> str:
     if len(shape) == 2:
         return _probability_mismatch(classes, shape, given)
     return (
         "The type of the target inferred from y_true is multiclass but should be binary according "
-        f"to the shape of y_prob. Classes found in y_true: {shown(classes)}"
+        f"to the shape of y_prob. Classes found in y_true: {shown(list(classes))}"
     )
 
 
-_CLASS_WEIGHTS = ("negative", "truth")
-_LOG_LOSS = Scoring(
-    Terms("log_loss", parameter=_EPSILON), ("log_loss", 0), PROBABILITIES, _probability_mismatch
-)
-_LOG_LOSS_AND_CLASSES = _LOG_LOSS._replace(
-    binary=Terms("log_loss", *_CLASS_WEIGHTS, parameter=_EPSILON), class_weights=True
-)
-_BRIER = Scoring(Terms("brier"), ("brier", 0), PROBABILITIES, binary_mismatch)
-_BRIER_AND_CLASSES = _BRIER._replace(binary=Terms("brier", *_CLASS_WEIGHTS), class_weights=True)
+def _scores(term: str, wording: Wording, class_weights: bool) -> ClassScores:
+    terms = term, *("negative", "truth") * class_weights
+    binary = Terms(*terms, parameter=_EPSILON * (term == "log_loss"))
+    return ClassScores(binary, (term, 0), PROBABILITIES, wording, class_weights=class_weights)
 
 
-def _probability_sums(
-    scoring: Scoring, y_true: Any, y_proba: Any, sample_weight: Any, labels: Any
-) -> ClassSums:
-    if labels is not None:
-        scoring = scoring._replace(labels=declared(labels))
-    sums = summarise(read_class_scores, scoring, y_true, y_proba, sample_weight)
-    if scoring.labels is not None and list(scoring.labels) != (
-        ordered := in_order(set(scoring.labels))
-    ):
-        warn(
-            f"Labels passed were {labels}. But this function assumes labels are ordered "
-            f"lexicographically. Pass the ordered labels={ordered} and ensure that the columns of "
-            "y_prob correspond to this ordering.",
-            UserWarning,
-        )
-    if sums.columns > 1:
-        warn(
-            "The y_prob values do not sum to one. Make sure to pass probabilities.",
-            UserWarning,
-            # With a leading axis, a mask warns of its slots without making them undefined.
-            np.asarray(sums.total(1) > 1)[None],
-        )
-    return sums
+_LOG_LOSS = _scores("log_loss", _probability_mismatch, False)
+_LOG_LOSS_AND_CLASSES = _scores("log_loss", _probability_mismatch, True)
+_BRIER, _BRIER_AND_CLASSES = (_scores("brier", binary_mismatch, w) for w in (False, True))
 
 
-def _renamed(y_proba: Any, y_pred: Any) -> Any:
+def _of_probabilities(
+    statistic: ClassScores,
+    score: Callable[[ClassSums], Value],
+    labels: Data | None,
+    pos_label: Label | None = None,
+) -> Formula:
+    if pos_label is not None:
+        check_label("pos_label", pos_label)
+    listed = None if labels is None else declared(labels)
+
+    def finish(sums: ClassSums) -> Value:
+        if listed is not None and list(listed) != (ordered := in_order(set(listed))):
+            warn(
+                f"Labels passed were {labels}. But this function assumes labels are ordered "
+                f"lexicographically. Pass the ordered labels={ordered} and ensure that the columns "
+                "of y_prob correspond to this ordering.",
+                UserWarning,
+            )
+        if sums.width > 1:
+            message = "The y_prob values do not sum to one. Make sure to pass probabilities."
+            warn(message, UserWarning, sums.fields[3] > 1)
+        return score(sums)
+
+    return Formula(finish, statistic.given(listed, pos_label))
+
+
+def _renamed(y_proba: Data | None, y_pred: Data) -> Data:
     if isinstance(y_pred, str) and y_pred == "deprecated":
-        return y_proba
+        return y_proba  # type: ignore[return-value]  # Reading refuses None.
     if y_proba is not None:
         raise ValueError(
             "Cannot use both `y_pred` and `y_proba`. `y_pred` is deprecated, use `y_proba` instead."
@@ -111,21 +114,37 @@ def _renamed(y_proba: Any, y_pred: Any) -> Any:
     return y_pred
 
 
-def with_both_classes(sums: ClassSums, scoring: Scoring) -> ClassSums:
-    if len(sums.classes) == 1:
-        raise ValueError(scoring.mismatch(sums.classes, (0,), False))
-    return sums
+def with_both_classes(sums: ClassSums, wording: Wording = _probability_mismatch) -> ClassSums:
+    """For functions that refuse a lone class, unless something says whether it is positive."""
+    if len(sums.classes) == 2 or sums.positive is None:
+        return sums
+    if sums.positive == GREATER:
+        raise TooFewClasses(wording(sums.classes, (0,), False))
+    return sums.settled(None)
 
 
-@catalogued("probabilities", "lower")
+def _log_loss(normalize: bool, labels: Data | None) -> Formula:
+    check_flag("normalize", normalize)
+
+    def score(sums: ClassSums) -> Value:
+        fields = with_both_classes(sums).fields
+        return fields[2] / fields[1] if normalize else fields[2]
+
+    return _of_probabilities(_LOG_LOSS, score, labels)
+
+
+_USUAL_LOG_LOSS = _log_loss(True, None)
+
+
+@catalogued("probabilities", "lower", _log_loss)
 def log_loss(
-    y_true: ArrayLike,
-    y_proba: ArrayLike = None,
+    y_true: Data,
+    y_proba: Data | None = None,
     *,
     normalize: bool = True,
-    sample_weight: ArrayLike = None,
-    labels: ArrayLike = None,
-    y_pred: ArrayLike = "deprecated",
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    y_pred: Data = "deprecated",
 ) -> float:
     """The mean of -ln(the probability given to the true class); without `normalize`, the sum.
 
@@ -135,14 +154,14 @@ def log_loss(
     >>> round(log_loss(["no", "yes"], [0.5, 0.5]), 4)
     0.6931
     """
-    check_flag("normalize", normalize)
-    sums = _probability_sums(_LOG_LOSS, y_true, _renamed(y_proba, y_pred), sample_weight, labels)
-    fields = with_both_classes(sums, _LOG_LOSS).fields
-    return fields[2] / fields[1] if normalize else fields[2]
+    formula = (
+        _USUAL_LOG_LOSS if normalize is True and labels is None else _log_loss(normalize, labels)
+    )
+    return formula.of(y_true, _renamed(y_proba, y_pred), sample_weight)
 
 
 def _class_shares(sums: ClassSums) -> Value:
-    weights = np.asarray(sums.fields[-max(sums.columns, 2) :])
+    weights = np.asarray(sums.fields[-max(sums.width, 2) :])
     # Dividing by their own sum gives a lone class exactly 1. Rows may also have several classes.
     total = np.add.reduce(weights)
     return weights / choose(abs(total - sums.weight) <= 1e-12 * abs(total), total, sums.weight)
@@ -158,129 +177,129 @@ def _against_baseline(loss: Value, baseline: Value, name: str) -> Value:
     return ratio(loss, baseline)
 
 
-def _skill(sums: ClassSums, loss: Value, baseline: Value) -> Any:
+def _skill(sums: ClassSums, loss: Value, baseline: Value) -> Value:
     baseline = choose(sums.rows < 2, math.nan, baseline)
     skill = 1 - _against_baseline(loss, baseline, "D^2 score")
     # The two losses are summed differently, so the baseline's own skill is a rounding error.
     return needing_two_rows(plain(choose(abs(skill) < 1e-15, 0.0, skill)), sums.rows, "D^2")
 
 
-@catalogued("probabilities", "higher")
+def _log_loss_skill(sums: ClassSums) -> Value:
+    sums = with_both_classes(sums)
+    return _skill(sums, sums.mean(), _entropy(_class_shares(sums)))
+
+
+def _unless_one_row(formula: Formula, y_true: Data, y_proba: Data, weights: Data | None) -> float:
+    """One row cannot show all classes, which must not hide that the score is undefined."""
+    truth, scores = targets(y_true, "y_true"), numbers(y_proba, "y_proba")
+    if not len(truth) == len(scores) == 1:
+        return formula.of(truth, scores, weights)
+    if target_type(truth, "y_true").startswith("continuous"):
+        raise unsupported(truth, "y_true")
+    check_values(scores, "y_proba", "probability")
+    return needing_two_rows(0.0, 1, "D^2")
+
+
+_d2_log_loss = partial(_of_probabilities, _LOG_LOSS_AND_CLASSES, _log_loss_skill)
+
+
+@catalogued("probabilities", "higher", _d2_log_loss)
 def d2_log_loss_score(
-    y_true: ArrayLike,
-    y_proba: ArrayLike = None,
+    y_true: Data,
+    y_proba: Data | None = None,
     *,
-    sample_weight: ArrayLike = None,
-    labels: ArrayLike = None,
-    y_pred: ArrayLike = "deprecated",
+    sample_weight: Data | None = None,
+    labels: Data | None = None,
+    y_pred: Data = "deprecated",
 ) -> float:
     """The share of the log loss of predicting the class frequencies that the model avoids.
 
     >>> round(d2_log_loss_score([0, 1], [0.25, 0.75]), 4)
     0.585
     """
-    y_true, y_proba, is_one_row = _peeked(y_true, _renamed(y_proba, y_pred))
-    if is_one_row:
-        return needing_two_rows(0.0, 1, "D^2")
-    sums = _probability_sums(_LOG_LOSS_AND_CLASSES, y_true, y_proba, sample_weight, labels)
-    return _skill(sums, with_both_classes(sums, _LOG_LOSS).mean(), _entropy(_class_shares(sums)))
+    return _unless_one_row(_d2_log_loss(labels), y_true, _renamed(y_proba, y_pred), sample_weight)
 
 
-def _peeked(y_true: Any, y_proba: Any) -> tuple[Any, Any, bool]:
-    """The inputs, loaded, and whether they are a single row.
-
-    One row cannot show all classes, which must not hide that the score is undefined.
-    """
-    if type(y_true) is StandIn:
-        return y_true, y_proba, False
-    truth, scores = targets(y_true, "y_true"), numbers(y_proba, "y_proba")
-    if is_one_row := len(truth) == len(scores) == 1:
-        if target_type(truth, "y_true").startswith("continuous"):
-            raise unsupported(truth, "y_true")
-        check_values(scores, "y_proba", "probability")
-    return truth, scores, is_one_row
+def _entropy_ratio(sums: ClassSums) -> Value:
+    sums = sums.settled(1)
+    return plain(
+        _against_baseline(sums.mean(), _entropy(_class_shares(sums)), "Normalized entropy")
+    )
 
 
-def positive_class(scoring: Scoring, pos_label: Any) -> Scoring:
-    check_label("pos_label", pos_label)
-    return scoring if pos_label is None else scoring._replace(pos_label=pos_label)
+_normalized_entropy = partial(_of_probabilities, _LOG_LOSS_AND_CLASSES, _entropy_ratio)
 
 
-def settled(sums: ClassSums, pos_label: Any) -> ClassSums:
-    """Binary sums once all labels are known. A lone label is positive only if it is 1."""
-    if pos_label is None:
-        return sums.given_positive(1)
-    if sums.columns == 1 and len(sums.classes) == 2 and pos_label not in sums.classes:
-        raise not_a_label(pos_label, sums.classes)
-    return sums
-
-
-@catalogued("probabilities", "lower")
+@catalogued("probabilities", "lower", _normalized_entropy)
 def normalized_entropy(
-    y_true: ArrayLike,
-    y_proba: ArrayLike,
+    y_true: Data,
+    y_proba: Data,
     *,
-    sample_weight: ArrayLike = None,
-    pos_label: Any = None,
-    labels: ArrayLike = None,
+    sample_weight: Data | None = None,
+    pos_label: Label | None = None,
+    labels: Data | None = None,
 ) -> float:
     """Log loss over that of always predicting the base rate. Below 1, the model helps.
 
     >>> round(normalized_entropy([0, 1], [0.25, 0.75]), 4)
     0.415
     """
-    scoring = positive_class(_LOG_LOSS_AND_CLASSES, pos_label)
-    sums = settled(_probability_sums(scoring, y_true, y_proba, sample_weight, labels), pos_label)
-    return plain(
-        _against_baseline(sums.mean(), _entropy(_class_shares(sums)), "Normalized entropy")
-    )
+    return _normalized_entropy(labels, pos_label).of(y_true, y_proba, sample_weight)
 
 
-@catalogued("probabilities", "lower")
+def _column_log_losses(per_column: bool) -> Formula:
+    check_flag("per_column", per_column)
+
+    def finish(sums: Sums) -> Value:
+        losses = np.asarray(sums.fields[2:]) / sums.weight
+        return losses if per_column else plain(losses.mean(axis=0))
+
+    return Formula(finish, ColumnLogLosses())
+
+
+@catalogued("probabilities", "lower", _column_log_losses)
 def multilabel_log_loss(
-    Y: ArrayLike, P: ArrayLike, *, sample_weight: ArrayLike = None, per_column: bool = False
-) -> Any:
+    Y: Data, P: Data, *, sample_weight: Data | None = None, per_column: bool = False
+) -> Score:
     """The binary log loss of each column of 0s and 1s, then their mean unless `per_column`.
 
     >>> multilabel_log_loss([[1, 0], [1, 1]], [[0.5, 0.25], [0.5, 0.75]], per_column=True).round(3)
     array([0.693, 0.288])
     """
-    check_flag("per_column", per_column)
-    sums = summarise(read_column_log_losses, None, Y, P, sample_weight)
-    losses = np.asarray(sums.fields[2:]) / sums.weight
-    return losses if per_column else plain(losses.mean(axis=0))
+    return _column_log_losses(per_column).of(Y, P, sample_weight)
 
 
-def _brier_sums(
-    scoring: Scoring, y_true: Any, y_proba: Any, sample_weight: Any, pos_label: Any, labels: Any
-) -> tuple[ClassSums, Value]:
-    """The sums, and the mean squared error over all classes."""
-    sums = _probability_sums(
-        positive_class(scoring, pos_label), y_true, y_proba, sample_weight, labels
-    )
-    if sums.columns > 1:
+def _squared_errors(sums: ClassSums, is_told: bool) -> tuple[ClassSums, Value]:
+    """The settled sums, and the mean squared error over all classes."""
+    if sums.width > 1:
         return sums, sums.mean()
-    if pos_label is None and labels is None:
-        if isinstance(sums.classes[0], str | bytes):
-            implied_positive(sums.classes)
-        # Of a lone label, scikit-learn takes only 0 and -1 as negative.
-        pos_label = (
-            sums.classes[-1] if sums.classes[-1] not in (0, -1) or len(sums.classes) == 2 else 1
-        )
-        sums = sums.given_positive(pos_label)
-    elif pos_label is not None:
-        sums = settled(sums, pos_label)
+    if sums.positive == GREATER and not is_told and isinstance(sums.classes[0], str | bytes):
+        check_implied_positive(sums.classes)
+    # Of a lone label, scikit-learn takes only 0 and -1 as negative.
+    sums = sums.settled(1 if sums.classes[0] in (0, -1) else sums.classes[0])
     return sums, 2 * sums.mean()
 
 
-@catalogued("probabilities", "lower")
+def _brier(pos_label: Label | None, labels: Data | None, scale_by_half: bool | str) -> Formula:
+    automatic = isinstance(scale_by_half, str) and scale_by_half == "auto"
+    if not automatic and not isinstance(scale_by_half, bool | np.bool_):
+        raise bad_option("scale_by_half", "an instance of 'bool' or 'auto'", scale_by_half)
+
+    def score(sums: ClassSums) -> Value:
+        loss = _squared_errors(sums, labels is not None)[1]
+        return loss / 2 if (sums.width < 3 if automatic else scale_by_half) else loss
+
+    return _of_probabilities(_BRIER, score, labels, pos_label)
+
+
+@catalogued("probabilities", "lower", _brier)
 def brier_score_loss(
-    y_true: ArrayLike,
-    y_proba: ArrayLike,
+    y_true: Data,
+    y_proba: Data,
     *,
-    sample_weight: ArrayLike = None,
-    pos_label: Any = None,
-    labels: ArrayLike = None,
+    sample_weight: Data | None = None,
+    pos_label: Label | None = None,
+    labels: Data | None = None,
     scale_by_half: bool | str = "auto",
 ) -> float:
     """The mean squared difference between the probabilities and what happened.
@@ -290,30 +309,30 @@ def brier_score_loss(
     >>> brier_score_loss([0, 1], [0.5, 1.0])
     0.125
     """
-    automatic = isinstance(scale_by_half, str) and scale_by_half == "auto"
-    if not automatic and not isinstance(scale_by_half, bool | np.bool_):
-        raise bad_option("scale_by_half", "an instance of 'bool' or 'auto'", scale_by_half)
-    sums, loss = _brier_sums(_BRIER, y_true, y_proba, sample_weight, pos_label, labels)
-    return loss / 2 if (sums.columns < 3 if automatic else scale_by_half) else loss
+    return _brier(pos_label, labels, scale_by_half).of(y_true, y_proba, sample_weight)
 
 
-@catalogued("probabilities", "higher")
+def _d2_brier(pos_label: Label | None, labels: Data | None) -> Formula:
+    def score(sums: ClassSums) -> Value:
+        sums, loss = _squared_errors(sums, labels is not None)
+        shares = _class_shares(sums)
+        return _skill(sums, loss, np.add.reduce(shares * (1 - shares)))
+
+    return _of_probabilities(_BRIER_AND_CLASSES, score, labels, pos_label)
+
+
+@catalogued("probabilities", "higher", _d2_brier)
 def d2_brier_score(
-    y_true: ArrayLike,
-    y_proba: ArrayLike,
+    y_true: Data,
+    y_proba: Data,
     *,
-    sample_weight: ArrayLike = None,
-    pos_label: Any = None,
-    labels: ArrayLike = None,
+    sample_weight: Data | None = None,
+    pos_label: Label | None = None,
+    labels: Data | None = None,
 ) -> float:
     """The share of the Brier score of predicting the class frequencies that the model avoids.
 
     >>> d2_brier_score([0, 1], [0.25, 0.75])
     0.75
     """
-    y_true, y_proba, is_one_row = _peeked(y_true, y_proba)
-    if is_one_row:
-        return needing_two_rows(0.0, 1, "D^2")
-    sums, loss = _brier_sums(_BRIER_AND_CLASSES, y_true, y_proba, sample_weight, pos_label, labels)
-    shares = _class_shares(sums)
-    return _skill(sums, loss, np.add.reduce(shares * (1 - shares)))
+    return _unless_one_row(_d2_brier(pos_label, labels), y_true, y_proba, sample_weight)

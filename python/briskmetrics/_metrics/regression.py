@@ -6,19 +6,15 @@ or a weight for each column.
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from .._errors import warn
 from .._inputs.numbers import check_values, vector
 from .._options import bad_option, check_choice, check_flag, check_real
-from .._statistics.ranked import Domain, quantile, read_values
-from .._statistics.requests import summarise
-from .._statistics.sums import Sums
-from .._statistics.terms import Terms, cached_terms, read_pointwise
-from .._types import ArrayLike, Value
-from ._arithmetic import (
+from .._statistics.arithmetic import (
     against,
     anywhere,
     choose,
@@ -28,7 +24,12 @@ from ._arithmetic import (
     root,
     weighted_mean,
 )
-from ._traits import catalogued
+from .._statistics.protocol import Columns
+from .._statistics.rows import Rows, Shape, Values, quantile
+from .._statistics.sums import Sums
+from .._statistics.terms import Terms, cached_terms
+from .._types import Array, Data, Value
+from .formula import Formula, Score, catalogued
 
 __all__ = [
     "d2_absolute_error_score", "d2_pinball_score", "d2_tweedie_score", "explained_variance_score",
@@ -46,173 +47,200 @@ _LOG_DOMAIN = (
 
 _ABSOLUTE = Terms("absolute")
 _SQUARED = Terms("squared")
-_SQUARED_LOG = Terms("squared_log", rule=_LOG_DOMAIN.format)
-_ROOT_SQUARED_LOG = Terms("squared_log", rule=f"Root {_LOG_DOMAIN}".format)
+_SQUARED_LOG = Terms("squared_log", complaint=_LOG_DOMAIN.format)
+_ROOT_SQUARED_LOG = Terms("squared_log", complaint=f"Root {_LOG_DOMAIN}".format)
 _PERCENTAGE = Terms(
-    "percentage", rule="Input {} contains a zero, of which no percentage exists,".format
+    "percentage", complaint="Input {} contains a zero, of which no percentage exists,".format
 )
 _ABSOLUTE_PERCENTAGE = Terms("absolute_percentage")
-_LARGEST = Terms("max absolute")
 _SQUARED_AND_SPREAD = Terms("squared", "spread truth")
 _TWO_SPREADS = Terms("spread residual", "spread truth")
 
 
-def _over_outputs(values: Value, outputs: int, multioutput: Any, variances: Value = None) -> Any:
-    """Applies `multioutput` to values that have an axis of outputs if there are several."""
-    if type(multioutput) is str and multioutput == "uniform_average":
-        return plain(values if outputs == 1 else values.mean(axis=0))
+def _checked(multioutput: str | Data, by_variance: bool = False) -> str | Array:
     if isinstance(multioutput, str):
-        check_choice(
-            "multioutput", multioutput, _AVERAGES + ("variance_weighted",) * (variances is not None)
-        )
-        if multioutput == "raw_values":
-            return np.array([values]) if outputs == 1 else values
-        if outputs == 1:
-            return plain(values)
-        weights = (
-            np.where(variances.any(axis=0), variances, 1.0)
-            if multioutput == "variance_weighted"
-            else np.ones_like(values)
-        )
-        with np.errstate(invalid="ignore"):
-            return plain((values * weights).sum(axis=0) / weights.sum(axis=0))
+        if multioutput != "uniform_average":
+            check_choice(
+                "multioutput", multioutput, _AVERAGES + ("variance_weighted",) * by_variance
+            )
+        return multioutput
     weights = np.asarray(vector(multioutput, "multioutput"), np.float64)
     check_values(weights, "multioutput")
+    return weights
+
+
+def _check_outputs(multioutput: str | Array, outputs: int) -> None:
+    if isinstance(multioutput, str):
+        return
     if outputs == 1:
         raise ValueError("Custom weights are useful only in multi-output cases.")
-    if len(weights) != outputs:
+    if len(multioutput) != outputs:
         raise ValueError(
-            f"There must be equally many custom weights ({len(weights)}) as outputs ({outputs})."
+            f"There must be equally many custom weights ({len(multioutput)}) as outputs "
+            f"({outputs})."
         )
-    if weights.sum() == 0:
+    if multioutput.sum() == 0:
         raise ValueError("The weights in multioutput sum to zero.")
-    return plain(weighted_mean(values, against(weights, values)))
 
 
-def _mean_error(
-    terms: Terms,
-    y_true: Any,
-    y_pred: Any,
-    sample_weight: Any,
-    multioutput: Any,
-    rooted: bool = False,
-) -> Any:
-    sums = summarise(read_pointwise, terms, y_true, y_pred, sample_weight)
-    fields = sums.fields
-    means = fields[2] / fields[1] if len(fields) == 3 else sums.mean()
-    return _over_outputs(root(means) if rooted else means, len(fields) - 2, multioutput)
+def _over_outputs(
+    values: Value, outputs: int, multioutput: str | Array, variances: Value = None
+) -> Value:
+    """Applies `multioutput` to values that have an axis of outputs if there are several."""
+    if not isinstance(multioutput, str):
+        _check_outputs(multioutput, outputs)
+        return plain(weighted_mean(values, against(multioutput, values)))
+    if multioutput == "raw_values":
+        return np.array([values]) if outputs == 1 else values
+    if outputs == 1 or multioutput == "uniform_average":
+        return plain(values if outputs == 1 else values.mean(axis=0))
+    weights = np.where(variances.any(axis=0), variances, 1.0)
+    with np.errstate(invalid="ignore"):
+        return plain((values * weights).sum(axis=0) / weights.sum(axis=0))
 
 
-def _single_output(sums: Sums, function: str) -> Sums:
-    if sums.outputs > 1:
+class _OfRows(Formula):
+    """A formula over kept rows, which `check_outputs` tells in time if it cannot take them."""
+
+    def __init__(
+        self, finish: Callable[[Rows], Value], values: Values, check_outputs: Callable[[int], None]
+    ) -> None:
+        self.finish, self.statistics, self.check_outputs = finish, (values,), check_outputs
+
+    def check(self, *summaries: Shape) -> None:
+        self.check_outputs(summaries[0].width)
+
+
+def mean_error(terms: Terms, multioutput: str | Data, rooted: bool = False) -> Formula:
+    is_usual = type(multioutput) is str and multioutput == "uniform_average"
+    average = "uniform_average" if is_usual else _checked(multioutput)
+
+    def finish(sums: Sums) -> Value:
+        fields = sums.fields
+        if is_usual and len(fields) == 3:
+            return root(fields[2] / fields[1]) if rooted else fields[2] / fields[1]
+        return _over_outputs(root(sums.mean()) if rooted else sums.mean(), sums.outputs, average)
+
+    return Formula(finish, terms)
+
+
+def check_single_output(function: str, outputs: int) -> None:
+    if outputs > 1:
         raise ValueError(f"Multioutput not supported in {function}")
-    return sums
 
 
-@catalogued("values", "lower")
+def _of_one_output(function: str, value: Callable[[Sums], Value], terms: Terms) -> Formula:
+    def finish(sums: Sums) -> Value:
+        check_single_output(function, sums.outputs)
+        return value(sums)
+
+    return Formula(finish, terms)
+
+
+@catalogued("values", "lower", partial(mean_error, _ABSOLUTE))
 def mean_absolute_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The mean of |true - pred|, in the units of the target.
 
     >>> mean_absolute_error([1, 2, 6], [2, 2, 4])
     1.0
     """
-    return _mean_error(_ABSOLUTE, y_true, y_pred, sample_weight, multioutput)
+    return mean_error(_ABSOLUTE, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
+@catalogued("values", "lower", partial(mean_error, _SQUARED))
 def mean_squared_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The mean of (true - pred)², which large errors dominate.
 
     >>> mean_squared_error([1, 2], [2, 4])
     2.5
     """
-    return _mean_error(_SQUARED, y_true, y_pred, sample_weight, multioutput)
+    return mean_error(_SQUARED, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
+@catalogued("values", "lower", partial(mean_error, _SQUARED, rooted=True))
 def root_mean_squared_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The square root of the mean squared error, taken for each output before any average.
 
     >>> root_mean_squared_error([0, 0], [1, 7])
     5.0
     """
-    return _mean_error(_SQUARED, y_true, y_pred, sample_weight, multioutput, True)
+    return mean_error(_SQUARED, multioutput, True).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
+@catalogued("values", "lower", partial(mean_error, _SQUARED_LOG))
 def mean_squared_log_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The mean of (ln(1 + true) - ln(1 + pred))². All values must exceed -1.
 
     >>> round(mean_squared_log_error([1, 3], [3, 3]), 4)
     0.2402
     """
-    return _mean_error(_SQUARED_LOG, y_true, y_pred, sample_weight, multioutput)
+    return mean_error(_SQUARED_LOG, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
+@catalogued("values", "lower", partial(mean_error, _ROOT_SQUARED_LOG, rooted=True))
 def root_mean_squared_log_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The square root of `mean_squared_log_error`, taken for each output.
 
     >>> round(root_mean_squared_log_error([1], [3]), 4)
     0.6931
     """
-    return _mean_error(_ROOT_SQUARED_LOG, y_true, y_pred, sample_weight, multioutput, True)
+    return mean_error(_ROOT_SQUARED_LOG, multioutput, True).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
+@catalogued("values", "lower", partial(mean_error, _ABSOLUTE_PERCENTAGE))
 def mean_absolute_percentage_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The mean of |true - pred| / |true|, as a fraction. A zero truth divides by 2.2e-16.
 
     >>> mean_absolute_percentage_error([4, 8], [5, 6])
     0.25
     """
-    return _mean_error(_ABSOLUTE_PERCENTAGE, y_true, y_pred, sample_weight, multioutput)
+    return mean_error(_ABSOLUTE_PERCENTAGE, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "neither")
+@catalogued("values", "neither", partial(mean_error, _PERCENTAGE))
 def mean_percentage_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The mean of (true - pred) / true, as a fraction: a measure of bias, best at zero.
 
     A zero in `y_true` is an error.
@@ -220,87 +248,105 @@ def mean_percentage_error(
     >>> mean_percentage_error([4, 8], [5, 4])
     0.125
     """
-    return _mean_error(_PERCENTAGE, y_true, y_pred, sample_weight, multioutput)
+    return mean_error(_PERCENTAGE, multioutput).of(y_true, y_pred, sample_weight)
 
 
-def _pinball(alpha: Any) -> Terms:
+def _pinball(alpha: float) -> Terms:
     return cached_terms("pinball", parameter=check_real("alpha", alpha, 0, 1))
 
 
-@catalogued("values", "lower")
+def _mean_pinball(alpha: float, multioutput: str | Data) -> Formula:
+    return mean_error(_pinball(alpha), multioutput)
+
+
+@catalogued("values", "lower", _mean_pinball)
 def mean_pinball_loss(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     alpha: float = 0.5,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The loss of a predicted quantile: `alpha` per unit too low, `1 - alpha` per unit too high.
 
     >>> mean_pinball_loss([4, 4], [0, 8], alpha=0.75)
     2.0
     """
-    return _mean_error(_pinball(alpha), y_true, y_pred, sample_weight, multioutput)
+    return _mean_pinball(alpha, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
-def max_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+_LARGEST = _of_one_output("max_error", Sums.sum, Terms("max absolute"))
+
+
+@catalogued("values", "lower", _LARGEST)
+def max_error(y_true: Data, y_pred: Data) -> float:
     """The largest |true - pred|.
 
     >>> max_error([1, 2, 6], [2, 2, 3])
     3.0
     """
-    return _single_output(
-        summarise(read_pointwise, _LARGEST, y_true, y_pred, None), "max_error"
-    ).total()
+    return _LARGEST.of(y_true, y_pred, None)
 
 
-@catalogued("values", "lower")
+def _median_error(multioutput: str | Data) -> Formula:
+    average = _checked(multioutput)
+
+    def finish(rows: Rows) -> Value:
+        errors = _ABSOLUTE.per_row(rows.truth, rows.prediction)
+        medians = quantile(errors.reshape(rows.truth.shape), 0.5, rows.weights, rows.slots)
+        return _over_outputs(medians, errors.shape[1], average)
+
+    return _OfRows(finish, Values(_ABSOLUTE), partial(_check_outputs, average))
+
+
+@catalogued("values", "lower", _median_error)
 def median_absolute_error(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    multioutput: str | ArrayLike = "uniform_average",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    multioutput: str | Data = "uniform_average",
+    sample_weight: Data | None = None,
+) -> Score:
     """The median of |true - pred|, which outliers do not move. Weights cannot be negative.
 
     >>> median_absolute_error([1, 2, 600], [2, 2, 3])
     1.0
     """
-    rows = summarise(read_values, Domain(_ABSOLUTE), y_true, y_pred, sample_weight)
-    errors = _ABSOLUTE.per_row(rows.truth, rows.other)
-    medians = quantile(errors.reshape(rows.truth.shape), 0.5, rows.weights, rows.slots)
-    return _over_outputs(medians, errors.shape[1], multioutput)
+    return _median_error(multioutput).of(y_true, y_pred, sample_weight)
 
 
 def _explained(
-    error: Value,
-    baseline: Value,
-    outputs: int,
-    multioutput: Any,
-    force_finite: bool,
-    by_variance: bool = True,
-) -> Any:
+    error: Value, baseline: Value, outputs: int, multioutput: str | Array, force_finite: bool
+) -> Value:
     """1 - error / baseline. Against a perfect baseline: 1 if also perfect, else 0."""
-    check_flag("force_finite", force_finite)
     scores = 1 - ratio(error, baseline)
     if anywhere(constant := baseline == 0):
         perfect, imperfect = (1.0, 0.0) if force_finite else (math.nan, -math.inf)
         scores = choose(constant, choose(error == 0, perfect, imperfect), scores)
-    return _over_outputs(scores, outputs, multioutput, baseline if by_variance else None)
+    return _over_outputs(scores, outputs, multioutput, baseline)
 
 
-@catalogued("values", "higher")
+def _r2(multioutput: str | Data | None, force_finite: bool) -> Formula:
+    average = _checked("uniform_average" if multioutput is None else multioutput, True)
+    check_flag("force_finite", force_finite)
+
+    def finish(sums: Sums) -> Value:
+        score = _explained(sums.sum(), sums.moments(1)[2], sums.outputs, average, force_finite)
+        return needing_two_rows(score, sums.rows, "R^2")
+
+    return Formula(finish, _SQUARED_AND_SPREAD)
+
+
+@catalogued("values", "higher", _r2)
 def r2_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
     force_finite: bool = True,
-) -> Any:
+) -> Score:
     """The share of the squared error of predicting the mean that the predictions avoid.
 
     `multioutput` may also be "variance_weighted". For a constant `y_true` the score is 1 if the
@@ -309,69 +355,81 @@ def r2_score(
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    sums = summarise(read_pointwise, _SQUARED_AND_SPREAD, y_true, y_pred, sample_weight)
-    multioutput = "uniform_average" if multioutput is None else multioutput
-    score = _explained(sums.total(), sums.moments(1)[2], sums.outputs, multioutput, force_finite)
-    return needing_two_rows(score, sums.rows, "R^2")
+    return _r2(multioutput, force_finite).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher")
+def _explained_variance(multioutput: str | Data, force_finite: bool) -> Formula:
+    average = _checked(multioutput, True)
+    check_flag("force_finite", force_finite)
+
+    def finish(sums: Sums) -> Value:
+        error, baseline = sums.moments(0)[2], sums.moments(3)[2]
+        return _explained(error, baseline, sums.outputs, average, force_finite)
+
+    return Formula(finish, _TWO_SPREADS)
+
+
+@catalogued("values", "higher", _explained_variance)
 def explained_variance_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
     force_finite: bool = True,
-) -> Any:
+) -> Score:
     """Like `r2_score`, but a constant offset in the predictions costs nothing.
 
     >>> explained_variance_score([1, 2, 3], [11, 12, 13])
     1.0
     """
-    sums = summarise(read_pointwise, _TWO_SPREADS, y_true, y_pred, sample_weight)
-    return _explained(
-        sums.moments(0)[2], sums.moments(3)[2], sums.outputs, multioutput, force_finite
-    )
+    return _explained_variance(multioutput, force_finite).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher")
+def _d2_pinball(multioutput: str | Data, alpha: float = 0.5) -> Formula:
+    terms, average = _pinball(alpha), _checked(multioutput)
+
+    def finish(rows: Rows) -> Value:
+        sums = terms.read(Columns(*rows))
+        constant = rows.spread(quantile(rows.truth, alpha, rows.weights, rows.slots))
+        baseline = terms.read(Columns(rows.truth, constant, rows.weights, rows.slots))
+        score = _explained(sums.sum(), baseline.sum(), sums.outputs, average, True)
+        return needing_two_rows(score, sums.rows, "D^2")
+
+    return _OfRows(finish, Values(terms), partial(_check_outputs, average))
+
+
+@catalogued("values", "higher", _d2_pinball)
 def d2_pinball_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
+    sample_weight: Data | None = None,
     alpha: float = 0.5,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The share of the pinball loss of the best constant that the predictions avoid.
 
     >>> d2_pinball_score([1, 2, 3], [1, 3, 3])
     0.5
     """
-    terms = _pinball(alpha)
-    rows = summarise(read_values, Domain(terms), y_true, y_pred, sample_weight)
-    sums = read_pointwise(*rows, terms)
-    constant = rows.per_row(quantile(rows.truth, alpha, rows.weights, rows.slots))
-    baseline = read_pointwise(rows.truth, constant, rows.weights, rows.slots, terms)
-    score = _explained(sums.total(), baseline.total(), sums.outputs, multioutput, True, False)
-    return needing_two_rows(score, sums.rows, "D^2")
+    return _d2_pinball(multioutput, alpha).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher")
+@catalogued("values", "higher", _d2_pinball)
 def d2_absolute_error_score(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    sample_weight: ArrayLike = None,
-    multioutput: str | ArrayLike = "uniform_average",
-) -> Any:
+    sample_weight: Data | None = None,
+    multioutput: str | Data = "uniform_average",
+) -> Score:
     """The share of the absolute error of predicting the median that the predictions avoid.
 
     >>> d2_absolute_error_score([1, 2, 3], [1, 3, 3])
     0.5
     """
-    return d2_pinball_score(y_true, y_pred, sample_weight=sample_weight, multioutput=multioutput)
+    return _d2_pinball(multioutput).of(y_true, y_pred, sample_weight)
 
 
 @functools.lru_cache(maxsize=64)
@@ -383,19 +441,28 @@ def _tweedie_terms(power: float, *more: str) -> Terms:
         if power < 2
         else "strictly positive y and y_pred"
     )
-    rule = f"Mean Tweedie deviance error with power={power:g} can only be used on {domain}".format
-    return Terms("tweedie", *more, parameter=power, rule=rule)
+    complaint = (
+        f"Mean Tweedie deviance error with power={power:g} can only be used on {domain}".format
+    )
+    return Terms("tweedie", *more, parameter=power, complaint=complaint)
 
 
-def _tweedie(power: Any, *more: str) -> Terms:
+def _tweedie(power: float, *more: str) -> Terms:
     if 0 < check_real("power", power, -math.inf, math.inf, "()") < 1:
         raise bad_option("power", "a float in the range (-inf, 0] or [1, inf)", power)
     return _tweedie_terms(float(power), *more)
 
 
-@catalogued("values", "lower")
+def _deviance(power: float) -> Formula:
+    return _of_one_output("mean_tweedie_deviance", Sums.mean, _tweedie(power))
+
+
+_POISSON, _GAMMA = _deviance(1.0), _deviance(2.0)
+
+
+@catalogued("values", "lower", _deviance)
 def mean_tweedie_deviance(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None, power: float = 0
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, power: float = 0
 ) -> float:
     """The mean deviance of a Tweedie model, whose variance grows as the mean to this `power`.
 
@@ -404,37 +471,58 @@ def mean_tweedie_deviance(
     >>> round(mean_tweedie_deviance([0, 4], [1, 4], power=1.5), 4)
     2.0
     """
-    sums = summarise(read_pointwise, _tweedie(power), y_true, y_pred, sample_weight)
-    return _single_output(sums, "mean_tweedie_deviance").mean()
+    return _deviance(power).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
+@catalogued("values", "lower", _POISSON)
 def mean_poisson_deviance(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None
 ) -> float:
     """The mean Poisson deviance, for counts. Predictions must be positive.
 
     >>> mean_poisson_deviance([0, 4], [1, 4])
     1.0
     """
-    return mean_tweedie_deviance(y_true, y_pred, sample_weight=sample_weight, power=1.0)
+    return _POISSON.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower")
-def mean_gamma_deviance(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None
-) -> float:
+@catalogued("values", "lower", _GAMMA)
+def mean_gamma_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The mean gamma deviance, which measures relative error. All values must be positive.
 
     >>> round(mean_gamma_deviance([2], [1]), 4)
     0.6137
     """
-    return mean_tweedie_deviance(y_true, y_pred, sample_weight=sample_weight, power=2.0)
+    return _GAMMA.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher")
+def _d2_tweedie(power: float) -> Formula:
+    terms, check_outputs = (
+        _tweedie(power, "spread truth"),
+        partial(check_single_output, "d2_tweedie_score"),
+    )
+
+    def finish(rows: Rows) -> Value:
+        sums = terms.read(Columns(*rows))
+        check_outputs(sums.outputs)
+        centre, offset, spread = sums.moments(1)
+        mean = centre + offset
+        valid = (spread != 0) & ((mean > 0) | (power == 0)) & (sums.weight != 0)
+        constant = rows.spread(choose(valid, mean, 1.0))
+        baseline = _tweedie(power).read(Columns(rows.truth, constant, rows.weights, rows.slots))
+        warn(
+            "D^2 score is not defined when predicting the mean of y_true has no deviance.",
+            where=np.logical_not(valid) & (sums.rows > 1),
+        )
+        score = 1 - ratio(sums.sum(), choose(valid, baseline.sum(), 0.0))
+        return needing_two_rows(plain(score), sums.rows, "D^2")
+
+    return _OfRows(finish, Values(terms, "finite"), check_outputs)
+
+
+@catalogued("values", "higher", _d2_tweedie)
 def d2_tweedie_score(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike = None, power: float = 0
+    y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, power: float = 0
 ) -> float:
     """The share of the Tweedie deviance of predicting the mean that the predictions avoid.
 
@@ -443,17 +531,4 @@ def d2_tweedie_score(
     >>> d2_tweedie_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    terms = _tweedie(power, "spread truth")
-    rows = summarise(read_values, Domain(terms, "finite"), y_true, y_pred, sample_weight)
-    sums = _single_output(read_pointwise(*rows, terms), "d2_tweedie_score")
-    centre, offset, spread = sums.moments(1)
-    mean = centre + offset
-    valid = (spread != 0) & ((mean > 0) | (power == 0)) & (sums.weight != 0)
-    constant = rows.per_row(choose(valid, mean, 1.0))
-    baseline = read_pointwise(rows.truth, constant, rows.weights, rows.slots, _tweedie(power))
-    warn(
-        "D^2 score is not defined when predicting the mean of y_true has no deviance.",
-        where=np.logical_not(valid) & (sums.rows > 1),
-    )
-    score = 1 - ratio(sums.total(), choose(valid, baseline.total(), 0.0))
-    return needing_two_rows(plain(score), sums.rows, "D^2")
+    return _d2_tweedie(power).of(y_true, y_pred, sample_weight)

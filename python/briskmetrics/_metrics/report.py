@@ -8,27 +8,28 @@ import numpy as np
 from .._errors import warn
 from .._inputs.labels import label_list
 from .._options import bad_option, check_flag, check_integer
-from .._statistics.counts import read_counts
-from .._statistics.requests import summarise
-from .._types import ArrayLike
-from .precision_recall import PER_LABEL, Totals, as_counted, by_row, check_zero_division, totals_of
+from .._statistics.counts import PER_LABEL, RowCounts
+from .._types import Data, Value
+from .formula import summary_of
+from .precision_recall import Totals, as_counted, check_zero_division, declared, totals_of
 
 __all__ = ["classification_report"]
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
+_Line = tuple[str, tuple[float, ...]]
 
 
 def classification_report(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     *,
-    labels: ArrayLike = None,
-    target_names: ArrayLike = None,
-    sample_weight: ArrayLike = None,
+    labels: Data | None = None,
+    target_names: Iterable[str] | None = None,
+    sample_weight: Data | None = None,
     digits: int = 2,
     output_dict: bool = False,
     zero_division: str | float = "warn",
-) -> Any:
+) -> str | Any:
     """Precision, recall, F1 and support for each label, then their averages.
 
     The result is a text table with `digits` decimals or, with `output_dict`, nested dicts.
@@ -42,8 +43,8 @@ def classification_report(
     check_zero_division(zero_division)
     if isinstance(target_names, str) or not isinstance(target_names, Iterable | None):
         raise bad_option("target_names", "an array-like or None", target_names)
-    counts = summarise(read_counts, PER_LABEL, y_true, y_pred, sample_weight)
-    listed = counts.labels if labels is None else label_list(labels)
+    counts = summary_of(PER_LABEL, y_true, y_pred, sample_weight)
+    listed = counts.classes if labels is None else label_list(labels)
     names = [str(label) for label in listed] if target_names is None else list(target_names)
     if len(names) != len(listed):
         if labels is None:
@@ -56,29 +57,29 @@ def classification_report(
             UserWarning,
         )
 
-    def scores(totals: Totals) -> list[Any]:
+    def scores(totals: Totals) -> list[Value]:
         return [
             totals.precision(zero_division),
             totals.recall(zero_division),
-            totals.f_score(1.0, zero_division),
+            totals.f_score(zero_division),
         ]
 
     each = totals_of(counts, listed, None)
     support = as_counted(each.actual, counts, sample_weight)
     columns = [column.tolist() for column in (*scores(each), support)]
     by_label = list(zip(names, zip(*columns, strict=True), strict=False))
-    covers_all = not counts.width and set(listed) >= set(counts.labels)
+    covers_all = not counts.width and set(listed) >= set(counts.classes)
     averages = []
     for average in ("micro", "macro", "weighted", "samples")[: 4 if counts.width else 3]:
         if average == "samples":
-            counts = summarise(read_counts, by_row(labels), y_true, y_pred, sample_weight)
+            counts = summary_of(RowCounts(declared(labels)), y_true, y_pred, sample_weight)
         heading = "accuracy" if average == "micro" and covers_all else f"{average} avg"
         averages.append(
             (heading, (*scores(totals_of(counts, listed, average)), np.sum(support).item()))
         )
     if not output_dict:
         return _as_text(by_label, averages, max(12, digits, *map(len, names)), digits)
-    report: dict[Any, Any] = {
+    report: dict[str, dict[str, float] | float] = {
         name: dict(zip(_HEADINGS, map(float, values), strict=True))
         for name, values in by_label + averages
     }
@@ -87,11 +88,11 @@ def classification_report(
     return report
 
 
-def _as_text(by_label: list[Any], averages: list[Any], width: int, digits: int) -> str:
-    def line(name: str, cells: Any) -> str:
+def _as_text(by_label: list[_Line], averages: list[_Line], width: int, digits: int) -> str:
+    def line(name: str, cells: Iterable[object]) -> str:
         return f"{name:>{width}} " + "".join([f" {cell:>9}" for cell in cells]) + "\n"
 
-    def row(name: str, values: Any, blanks: int = 0) -> str:
+    def row(name: str, values: tuple[float, ...], blanks: int = 0) -> str:
         return line(
             name,
             [*[""] * blanks, *[f"{value:.{digits}f}" for value in values[blanks:3]], values[3]],

@@ -6,17 +6,18 @@ or, with `per_query`, an array. A query with nothing relevant scores 0; with `em
 left out of the mean, and is NaN in the array.
 """
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from .._errors import warn
 from .._options import check_choice, check_cutoff, check_flag
-from .._statistics.requests import summarise
-from .._statistics.terms import list_terms, read_lists
-from .._types import ArrayLike
-from ._arithmetic import ratio
-from ._traits import catalogued
+from .._statistics.arithmetic import ratio
+from .._statistics.protocol import Columns
+from .._statistics.queries import ListTerms
+from .._statistics.sums import Sums
+from .._types import Data, Value
+from .formula import Formula, Score, catalogued
 
 __all__ = [
     "hit_rate_at_k", "mean_average_precision_at_k", "ndcg_at_k", "precision_at_k", "recall_at_k",
@@ -24,75 +25,84 @@ __all__ = [
 ]  # fmt: skip
 
 
-def score_lists(
-    term: tuple[str, float],
-    y_true: Any,
-    y_pred: Any,
-    per_query: Any,
-    empty: Any,
-    sample_weight: Any,
-) -> Any:
-    check_flag("per_query", per_query)
-    check_choice("empty", empty, ("zero", "skip"))
-    if per_query:
-        scores, has_relevant = list_terms(y_true, y_pred, term)
-        return scores.copy() if empty == "zero" else np.where(has_relevant, scores, np.nan)
-    sums = summarise(read_lists, term, y_true, y_pred, sample_weight)
-    if empty == "zero":
-        return sums.mean()
-    warn("No query has a relevant item, so the mean is not defined.", where=sums.total(1) == 0)
-    return ratio(sums.total(), sums.total(1))
+def _mean_of_relevant(sums: Sums) -> Value:
+    warn("No query has a relevant item, so the mean is not defined.", where=sums.sum(1) == 0)
+    return ratio(sums.sum(), sums.sum(1))
 
 
-@catalogued("items", "higher")
+class ListMean(Formula):
+    """The mean of a term over queries. `k` is at least `least`."""
+
+    def __init__(self, term: str, k: int, empty: str, least: int = 1) -> None:
+        self.terms = ListTerms(term, check_cutoff(k, least))
+        check_choice("empty", empty, ("zero", "skip"))
+        self.finish, self.statistics = (
+            Sums.mean if empty == "zero" else _mean_of_relevant,
+            (self.terms,),
+        )
+
+    def score(
+        self, y_true: Data, y_pred: Data, per_query: bool, sample_weight: Data | None
+    ) -> Score:
+        check_flag("per_query", per_query)
+        if not per_query:
+            return self.of(y_true, y_pred, sample_weight)
+        scores, has_relevant = self.terms.scan(Columns(y_true, y_pred), True).reshape(-1, 2).T
+        return scores.copy() if self.finish is Sums.mean else np.where(has_relevant, scores, np.nan)
+
+
+@catalogued("items", "higher", partial(ListMean, "precision"))
 def precision_at_k(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """The number of relevant items in the first `k`, over `k`.
 
     >>> precision_at_k([{"a", "b"}], [["x", "y", "a"]], 4)
     0.25
     """
-    return score_lists(
-        ("precision", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight
-    )
+    return ListMean("precision", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
 
-@catalogued("items", "higher")
+@catalogued("items", "higher", partial(ListMean, "recall"))
 def recall_at_k(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """The share of the relevant items that are in the first `k`.
 
     >>> recall_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
     0.5
     """
-    return score_lists(("recall", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight)
+    return ListMean("recall", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
 
-@catalogued("items", "higher")
+def _average_precision(k: int, denominator: str, empty: str) -> ListMean:
+    check_choice("denominator", denominator, ("min", "relevant", "hits"))
+    return ListMean(f"average_precision_{denominator}", k, empty)
+
+
+@catalogued("items", "higher", _average_precision)
 def mean_average_precision_at_k(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     denominator: str = "min",
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """The sum of the precisions at each hit in the first `k`, over a denominator.
 
     `denominator` is "min" for min(k, relevant items), as on Kaggle; "relevant" for the number of
@@ -101,68 +111,58 @@ def mean_average_precision_at_k(
     >>> mean_average_precision_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
     0.16666666666666666
     """
-    check_choice("denominator", denominator, ("min", "relevant", "hits"))
-    return score_lists(
-        (f"average_precision_{denominator}", check_cutoff(k)),
-        y_true,
-        y_pred,
-        per_query,
-        empty,
-        sample_weight,
-    )
+    return _average_precision(k, denominator, empty).score(y_true, y_pred, per_query, sample_weight)
 
 
-@catalogued("items", "higher")
+@catalogued("items", "higher", partial(ListMean, "ndcg"))
 def ndcg_at_k(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """The sum of 1 / log2(rank + 1) over hits in the first `k`, as a share of the best possible.
 
     >>> ndcg_at_k([{"a"}], [["x", "y", "a"]], 3)
     0.5
     """
-    return score_lists(("ndcg", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight)
+    return ListMean("ndcg", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
 
-@catalogued("items", "higher")
+@catalogued("items", "higher", partial(ListMean, "reciprocal_rank"))
 def reciprocal_rank_at_k(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """1 / the rank of the first relevant item, or 0 if none is in the first `k`.
 
     >>> reciprocal_rank_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
     0.3333333333333333
     """
-    return score_lists(
-        ("reciprocal_rank", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight
-    )
+    return ListMean("reciprocal_rank", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
 
-@catalogued("items", "higher")
+@catalogued("items", "higher", partial(ListMean, "hit"))
 def hit_rate_at_k(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """1 if any relevant item is in the first `k`, else 0.
 
     >>> hit_rate_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
     1.0
     """
-    return score_lists(("hit", check_cutoff(k)), y_true, y_pred, per_query, empty, sample_weight)
+    return ListMean("hit", k, empty).score(y_true, y_pred, per_query, sample_weight)

@@ -1,19 +1,16 @@
-"""Precision at k as some textbooks define it, and its means. These are not Kaggle's AP and MAP.
+"""The functions of `briskmetrics.textbook`."""
 
-For those, see `briskmetrics.mean_average_precision_at_k`.
-"""
+from collections.abc import Collection
+from functools import partial
 
-from typing import Any
+from .._types import Data
+from .formula import Score, catalogued
+from .retrieval import ListMean
 
-from .._options import check_cutoff
-from .._types import ArrayLike
-from ._traits import catalogued
-from .retrieval import score_lists
-
-__all__ = ["apk", "mapk", "pk"]
+_mapk = partial(ListMean, "textbook_average_precision", least=0)
 
 
-def pk(y_true: ArrayLike, y_pred: ArrayLike, k: int) -> float:
+def pk(y_true: Collection[object], y_pred: Data, k: int) -> float:
     """For one query: the distinct items of `y_pred[:k]` found in `y_true`, over `len(y_pred[:k])`.
 
     It is 0 when `k` is 0 or the list is empty.
@@ -21,12 +18,10 @@ def pk(y_true: ArrayLike, y_pred: ArrayLike, k: int) -> float:
     >>> pk(["a", "b"], ["a", "x"], 5)
     0.5
     """
-    return score_lists(
-        ("textbook_precision", check_cutoff(k, 0)), [y_true], [y_pred], False, "zero", None
-    )
+    return ListMean("textbook_precision", k, "zero", 0).of([y_true], [y_pred], None)
 
 
-def apk(y_true: ArrayLike, y_pred: ArrayLike, k: int) -> float:
+def apk(y_true: Collection[object], y_pred: Data, k: int) -> float:
     """For one query: the mean of `pk` at 1, 2, ..., `k`. It is 0 when `k` is 0.
 
     >>> apk(["a"], ["a", "b"], 2)
@@ -35,20 +30,19 @@ def apk(y_true: ArrayLike, y_pred: ArrayLike, k: int) -> float:
     return mapk([y_true], [y_pred], k)
 
 
-@catalogued("items", "higher")
+@catalogued("items", "higher", _mapk)
 def mapk(
-    y_true: ArrayLike,
-    y_pred: ArrayLike,
+    y_true: Data,
+    y_pred: Data,
     k: int,
     *,
     per_query: bool = False,
     empty: str = "zero",
-    sample_weight: ArrayLike = None,
-) -> Any:
+    sample_weight: Data | None = None,
+) -> Score:
     """The mean of `apk` over queries. The options are those of `precision_at_k`.
 
     >>> mapk([["a"], ["b"]], [["a", "b"], ["a", "b"]], 2)
     0.5
     """
-    term = ("textbook_average_precision", check_cutoff(k, 0))
-    return score_lists(term, y_true, y_pred, per_query, empty, sample_weight)
+    return _mapk(k, empty).score(y_true, y_pred, per_query, sample_weight)

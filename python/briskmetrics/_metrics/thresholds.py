@@ -1,43 +1,35 @@
 """Choosing where to cut scores. A row is predicted positive when its score >= the threshold."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
+from .._errors import public, warn
 from .._inputs.forms import Numbers
-from .._inputs.labels import distinct, factorize, label_vector
+from .._inputs.labels import Labels, distinct, factorize, label_vector
 from .._inputs.numbers import check_rows, check_values, explain, sample_weights, vector, weightless
 from .._inputs.positive import GREATER, not_a_label
 from .._options import bad_option, check_choice, check_label
+from .._statistics.arithmetic import choose, plain, ratio
+from .._statistics.best_cut import BestCut, Cut
 from .._statistics.counts import LabelCounts
-from .._statistics.requests import StandIn
 from .._statistics.terms import SCORED
-from .._types import Array, ArrayLike
-from . import agreement, precision_recall
+from .._types import Array, Data, Label, Value
 from .confusion import ConfusionCounts, counts_from
 from .curves import confusion_matrix_at_thresholds, sweep
+from .formula import DEFINITIONS, Formula, Function, catalogued, formula_of
 
 __all__ = ["best_threshold", "metric_at_thresholds", "qwk_thresholds"]
 
-_LABEL_METRICS = (
-    agreement.accuracy_score,
-    agreement.balanced_accuracy_score,
-    agreement.cohen_kappa_score,
-    agreement.hamming_loss,
-    agreement.matthews_corrcoef,
-    agreement.zero_one_loss,
-    precision_recall.f1_score,
-    precision_recall.fbeta_score,
-    precision_recall.jaccard_score,
-    precision_recall.precision_score,
-    precision_recall.recall_score,
-)
+CRITERIA = ("top_left", "youden", "f1", "mcc")
 _MAX_RATINGS = 1000
 
 
+@public
 class BestThreshold(NamedTuple):
     """A threshold, and the counts when scores at or above it are predicted positive."""
 
@@ -70,12 +62,12 @@ class BestThreshold(NamedTuple):
 
 
 def best_threshold(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
+    y_true: Data,
+    y_score: Data,
     *,
     criterion: str = "top_left",
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
+    pos_label: Label | None = None,
+    sample_weight: Data | None = None,
 ) -> BestThreshold:
     """The score to cut at, and the counts there. Of equally good scores, the highest.
 
@@ -85,7 +77,7 @@ def best_threshold(
     >>> best_threshold([0, 0, 1, 1], [0.1, 0.3, 0.4, 0.9])
     BestThreshold(threshold=0.4, counts=ConfusionCounts(tp=2, fp=0, fn=0, tn=2))
     """
-    check_choice("criterion", criterion, ("top_left", "youden", "f1", "mcc"))
+    check_choice("criterion", criterion, CRITERIA)
     check_label("pos_label", pos_label)
     (threshold, (tp, fp, positives, negatives)), classes, _ = sweep(
         lambda scored: _core.best_threshold(scored, criterion),
@@ -103,13 +95,61 @@ def best_threshold(
     )
 
 
+class _AtBestThreshold(Formula):
+    """A field of `BestThreshold` as a metric, so that it can be had by model and by group."""
+
+    # The rates are measured on the rows that chose the threshold.
+    has_interval = False
+
+    def __init__(self, field: str, criterion: str, pos_label: Label | None) -> None:
+        check_choice("criterion", criterion, CRITERIA)
+        check_label("pos_label", pos_label)
+        self.field, self.finish = field, self._value
+        self.statistics = (BestCut(criterion, GREATER if pos_label is None else pos_label),)
+
+    def _value(self, cut: Cut) -> Value:
+        undefined = (cut.positives <= 0) | (cut.negatives <= 0)
+        warn("Only one class is present in y_true, so no threshold is best.", where=undefined)
+        rates = {"tpr": ratio(cut.tp, cut.positives), "fpr": ratio(cut.fp, cut.negatives)}
+        return plain(choose(undefined, math.nan, rates.get(self.field, cut.threshold)))
+
+    def remark(self, model: str, *summaries: Cut) -> str | None:
+        """The threshold in full, which a table rounds."""
+        threshold, tp, fp, positives, negatives = summaries[0]
+        if self.field != "threshold" or min(positives, negatives) <= 0:
+            return None
+        counts = counts_from(tp, fp, positives, negatives, True)._asdict()
+        listed = ", ".join(f"{name} {count:.12g}" for name, count in counts.items())
+        return f"Predict positive when {model} >= {threshold!r}: {listed}."
+
+
+def _at_best_threshold(name: str, field: str) -> Function:
+    def function(
+        y_true: Data,
+        y_score: Data,
+        *,
+        criterion: str = "top_left",
+        pos_label: Label | None = None,
+        sample_weight: Data | None = None,
+    ) -> float:
+        return _AtBestThreshold(field, criterion, pos_label).of(y_true, y_score, sample_weight)
+
+    function.__name__ = name
+    return catalogued("scores", "neither", partial(_AtBestThreshold, field))(function)
+
+
+_at_best_threshold("best_threshold", "threshold")
+_at_best_threshold("tpr_at_threshold", "tpr")
+_at_best_threshold("fpr_at_threshold", "fpr")
+
+
 def metric_at_thresholds(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    metric_func: Callable[..., Any],
+    y_true: Data,
+    y_score: Data,
+    metric_func: Callable[..., object],
     *,
-    sample_weight: ArrayLike = None,
-    metric_params: dict[str, Any] | None = None,
+    sample_weight: Data | None = None,
+    metric_params: dict[str, object] | None = None,
 ) -> tuple[Array, Array]:
     """`metric_func(y_true, y_pred)` at each distinct score from the highest down, and the scores.
 
@@ -148,14 +188,16 @@ def metric_at_thresholds(
 
 
 def _at_all_thresholds(
-    truth: Any,
+    truth: Labels,
     scores: Numbers,
-    sample_weight: Any,
-    function: Callable[..., Any],
-    options: dict[str, Any],
+    sample_weight: Data | None,
+    function: Callable[..., object],
+    options: dict[str, object],
 ) -> tuple[Array, Array] | None:
     """Runs one of our scalar label metrics with a slot for each threshold, if it is one."""
-    ours = function in _LABEL_METRICS and options.get("average", "") is not None
+    definition = DEFINITIONS.get(function) if isinstance(function, Hashable) else None
+    ours = definition and definition.takes == "labels" and definition.better != "neither"
+    ours = ours and options.get("average", "") is not None
     if not ours or not len(truth) or distinct(truth, "y_true") != [0, 1]:
         return None
     tn, fp, fn, tp, thresholds = confusion_matrix_at_thresholds(
@@ -166,12 +208,10 @@ def _at_all_thresholds(
     table = np.ones((5, 2, len(tp)))
     table[:3] = [[tn, tp], [tn + fp, fn + tp], [tn + fn, fp + tp]]
     counts = LabelCounts([0, 1], table, np.array([[tn, fp], [fn, tp]]))
-    return function(StandIn(counts), None, **options), thresholds
+    return formula_of(function, options).finish(counts), thresholds
 
 
-def qwk_thresholds(
-    y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike = None
-) -> Array:
+def qwk_thresholds(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> Array:
     """The cuts on a continuous prediction that maximise `quadratic_weighted_kappa`, exactly.
 
     There is one cut between each two neighbouring ratings of `y_true`, in rising order, and a

@@ -1,39 +1,30 @@
 """The results of an evaluation, as numbers, rows, frames, tables and plots."""
 
+import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._engine.plan import Plan
-from .._engine.results import Result, results_of
-from .._engine.state import State
-from .._inputs.keys import Keys, sorted_slots
-from .._metrics.registry import Metric, look_up, metric
-from .._types import Array
+from .._errors import public
+from .._metrics.metric import Metric, MetricLike, metric
+from .._metrics.registry import look_up
+from .._migration import upgraded_report
+from .._statistics.protocol import Tree
 from . import frames
+from .results import Result, Results
 from .tables import as_html, as_text
 
-_OWN_COLUMNS = {
-    "model", "metric", "value", "n", "reason", "labels", "matrix", "low", "high", "standard_error",
-    "p_value",
-}  # fmt: skip
+if TYPE_CHECKING:
+    import matplotlib.figure
+    import pandas
+    import polars
+    import pyarrow
 
 
-def _headings(by: Sequence[str]) -> tuple[str, ...]:
-    """The names of the grouping columns, with a prefix where one of the report's own has it."""
-
-    def heading(name: str) -> str:
-        if name in _OWN_COLUMNS:
-            while name in by:
-                name = f"by_{name}"
-        return name
-
-    return tuple(map(heading, by))
-
-
-def _matches(wanted: Any) -> list[Callable[[Metric], bool]]:
+def _matches(wanted: MetricLike) -> list[Callable[[Metric], bool]]:
     """Ways in which a metric may be the one wanted, the closest first."""
     tests: list[Callable[[Metric], bool]] = [lambda own: wanted in (own.name, own)]
     try:
@@ -49,13 +40,16 @@ def _matches(wanted: Any) -> list[Callable[[Metric], bool]]:
         same_cut = other.threshold in (None, own.threshold)
         return own.function is other.function and same_options and same_cut
 
-    return [*tests, is_alias, lambda own: own.name.partition("(")[0] == wanted]
+    return [
+        *tests,
+        is_alias,
+        lambda own: wanted == own.name.partition("(")[0] or own.name == other.name,
+    ]
 
 
-class Report:
-    """What `evaluate` and `Evaluator.compute` return.
-
-    `by` names the grouping columns, and `dropped` counts the rows that `drop_nulls` removed.
+@public
+class Report(Mapping[str, Any]):
+    """What `evaluate` and `Evaluator.compute` return. It maps each metric's name to its value.
 
     >>> from briskmetrics import evaluate
     >>> report = evaluate({"y": [1, 2], "p": [2, 2]}, ["mae"], y_true="y", y_pred="p")
@@ -63,136 +57,69 @@ class Report:
     (0.5, [{'model': 'p', 'metric': 'mae', 'value': 0.5, 'n': 2}])
     """
 
-    def __init__(
-        self,
-        by: Sequence[str],
-        keys: Keys | None,
-        sizes: Any,
-        results: list[Result],
-        overall: "Callable[[], Report] | None" = None,
-    ) -> None:
-        self.by = _headings(by)
-        self.keys, self.sizes, self.results = keys or (), np.atleast_1d(sizes), results
-        self.dropped = 0
-        self.confidence: float | None = None
-        # The plan and state behind the results, from which plots draw curves.
-        self.evidence: tuple[Plan, State] | None = None
-        self._overall = overall
+    # Values may be arrays, which do not compare as a whole.
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
-    @classmethod
-    def of(cls, plan: Plan, state: State) -> "Report":
-        grouped = state.keys is not None
-        overall = (lambda: cls.of(plan, state.pooled())) if grouped else None
-        report = cls(
-            plan.layout.by if grouped else (),
-            state.keys,
-            state.rows,
-            results_of(plan, state),
-            overall,
-        )
-        report.evidence = plan, state
-        return report
+    def __init__(self, results: Results) -> None:
+        self._results = results
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The names of the grouping columns."""
+        return self._results.headings
+
+    @property
+    def dropped(self) -> int:
+        """How many rows `drop_nulls` removed."""
+        return self._results.dropped
+
+    @property
+    def confidence(self) -> float | None:
+        """The level of the intervals, if there are any."""
+        return self._results.confidence
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know, such as the positive class, or groups that look alike."""
+        return list(self._results.notes)
 
     @functools.cached_property
     def overall(self) -> "Report":
         """The report on all rows together, from the same pass over the data."""
-        if self._overall is None:
-            return self
-        overall = self._overall()
-        overall.dropped = self.dropped
-        return overall
+        return Report(self._results.overall) if self.by else self
 
-    def __getstate__(self) -> dict[str, Any]:
-        # The numbers travel; the rows behind them do not.
-        overall = {"overall": self.overall} if self.by else {}
-        return (
-            {name: value for name, value in vars(self).items() if name != "overall"}
-            | overall
-            | {"evidence": None, "_overall": None}
-        )
+    def __getstate__(self) -> Tree:
+        return {"version": 2} | _as_data(self._results)
 
-    @functools.cached_property
-    def order(self) -> Array:
-        """The slots, sorted by their groups."""
-        return sorted_slots(self.keys) if self.keys else np.zeros(1, np.intp)
+    def __setstate__(self, state: Tree) -> None:
+        self._results = _from_data(state if "version" in state else upgraded_report(state))
 
-    def _matching(self, wanted: Any) -> list[Result]:
+    def _matching(self, wanted: MetricLike) -> list[Result]:
         for matches in _matches(wanted):
-            if found := [result for result in self.results if matches(result.metric)]:
+            if found := [result for result in self._results.results if matches(result.metric)]:
                 break
         if len({result.metric for result in found}) != 1:
             raise KeyError(f"{wanted!r} does not name one of this report's metrics: {list(self)}")
         return found
 
-    def __getitem__(self, wanted: "str | Metric") -> Any:
+    def __getitem__(self, wanted: MetricLike) -> Any:
         """The value, or a dict of values by group. With several models, a dict of those."""
+        found, order = self._matching(wanted), self._results.order
+        keys = [key[order].tolist() for key in self._results.keys]
+        groups = keys[0] if len(keys) == 1 else list(zip(*keys, strict=True))
 
-        def values(result: Result) -> Any:
-            ordered = np.moveaxis(result.values, -1, 0)[self.order]
+        def values(result: Result) -> object:
+            ordered = np.moveaxis(result.values, -1, 0)[order]
             listed = ordered.tolist() if ordered.ndim == 1 else list(ordered)
-            keys = [key[self.order].tolist() for key in self.keys]
-            return (
-                dict(
-                    zip(keys[0] if len(keys) == 1 else zip(*keys, strict=True), listed, strict=True)
-                )
-                if keys
-                else listed[0]
-            )
+            return dict(zip(groups, listed, strict=True)) if keys else listed[0]
 
-        found = self._matching(wanted)
-        return (
-            values(found[0])
-            if len(found) == 1
-            else {result.model: values(result) for result in found}
-        )
-
-    def __contains__(self, wanted: "str | Metric") -> bool:
-        try:
-            return bool(self._matching(wanted))
-        except KeyError:
-            return False
+        return values(found[0]) if len(found) == 1 else {each.model: values(each) for each in found}
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(result.metric.name for result in self.results))
+        return iter(dict.fromkeys(result.metric.name for result in self._results.results))
 
-    def columns(self, limit: int | None = None) -> dict[str, list[Any]]:
-        """The rows of the first `limit` groups, column by column, with None for absent cells."""
-        order, count = self.order[:limit], len(self.results)
-
-        def interleaved(cells_of: Callable[[Result], list[Any]]) -> list[Any]:
-            cells: list[Any] = [None] * (count * len(order))
-            for index, result in enumerate(self.results):
-                cells[index::count] = cells_of(result)
-            return cells
-
-        def listed(values: Array | None) -> list[Any]:
-            return (
-                [None] * len(order)
-                if values is None
-                else np.moveaxis(values[..., order], -1, 0).tolist()
-            )
-
-        def reasons(result: Result) -> list[Any]:
-            texts = np.full(len(order), None, object)
-            for where, text in reversed(result.reasons):
-                texts[where[order]] = text
-            return texts.tolist()
-
-        columns = {
-            name: key[order].repeat(count).tolist()
-            for name, key in zip(self.by, self.keys, strict=True)
-        }
-        columns["model"] = [result.model for result in self.results] * len(order)
-        columns["metric"] = [result.metric.name for result in self.results] * len(order)
-        columns["value"] = interleaved(lambda result: listed(result.values))
-        columns["n"] = self.sizes[order].repeat(count).tolist()
-        for name in dict.fromkeys(name for result in self.results for name in result.extras):
-            columns[name] = interleaved(lambda result: listed(result.extras.get(name)))  # noqa: B023
-        if any(result.labels for result in self.results):
-            columns["labels"] = [result.labels for result in self.results] * len(order)
-        if any(result.reasons for result in self.results):
-            columns["reason"] = interleaved(reasons)
-        return columns
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
     def rows(self) -> list[dict[str, Any]]:
         """One dict per group, metric and model: the `by` columns, model, metric, value and n.
@@ -200,40 +127,59 @@ class Report:
         A row also has a `reason` if its metric is undefined, `labels` if its value is a confusion
         matrix, and `low`, `high`, `standard_error` and `p_value` where they were asked for.
         """
-        columns = self.columns()
+        columns, by = self._results.columns(), self.by
         return [
-            {name: cell for name, cell in zip(columns, cells, strict=True) if cell is not None}
+            {n: cell for n, cell in zip(columns, cells, strict=True) if cell is not None or n in by}
             for cells in zip(*columns.values(), strict=True)
         ]
 
-    def _key_columns(self) -> dict[str, Array]:
-        rows = self.order.repeat(len(self.results))
-        return {name: key[rows] for name, key in zip(self.by, self.keys, strict=True)}
-
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pandas.DataFrame":
         """The rows as a pandas DataFrame."""
-        return frames.to_pandas(self.columns(), self._key_columns())
+        return frames.to_pandas(self._results.columns(), self._results.key_columns())
 
-    def to_polars(self) -> Any:
+    def to_polars(self) -> "polars.DataFrame":
         """The rows as a Polars DataFrame. Values that are not scalars go in a column `matrix`."""
-        return frames.to_polars(self.columns(), self._key_columns())
+        return frames.to_polars(self._results.columns(), self._results.key_columns())
 
-    def to_arrow(self) -> Any:
+    def to_arrow(self) -> "pyarrow.Table":
         """The rows as an Arrow table. Values that are not scalars go in a column `matrix`."""
-        return frames.to_arrow(self.columns(), self._key_columns())
+        return frames.to_arrow(self._results.columns(), self._results.key_columns())
 
-    def plot(self, path: Any = None) -> Any:
+    def plot(
+        self, path: str | os.PathLike[str] | IO[bytes] | None = None
+    ) -> "matplotlib.figure.Figure":
         """Draws what suits the metrics, saves it to `path` if given, and returns the figure."""
         from .plots import draw
 
-        return draw(self, path)
+        return draw(self._results, path)
 
     def table(self, limit: int | None = None) -> str:
         """A text table of all rows together, then of the first `limit` groups."""
-        return as_text(self, limit)
+        return as_text(self._results, limit)
 
     def __repr__(self) -> str:
-        return as_text(self, 50)
+        return as_text(self._results, 50)
 
     def _repr_html_(self) -> str:
-        return as_html(self, 50)
+        return as_html(self._results, 50)
+
+
+def _as_data(results: Results) -> Tree:
+    """The numbers travel. The rows behind them do not, nor do users' functions."""
+
+    def plain(result: Result) -> Tree:
+        each = result.metric
+        if each.traits:
+            each = dataclasses.replace(each, function=None, options={}, of=())  # type: ignore[arg-type]
+        return vars(result) | {"metric": each, "rows": None, "summary": None}
+
+    fields = {field.name: getattr(results, field.name) for field in dataclasses.fields(results)}
+    pooled = results.pooled and _as_data(results.overall)
+    return fields | {"results": list(map(plain, results.results)), "pooled": pooled}
+
+
+def _from_data(data: Tree) -> Results:
+    fields = {name: value for name, value in data.items() if name != "version"}
+    fields["results"] = [Result(**result) for result in data["results"]]
+    fields["pooled"] = data["pooled"] and (lambda: _from_data(data["pooled"]))
+    return Results(**fields)

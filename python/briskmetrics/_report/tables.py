@@ -1,7 +1,10 @@
 """A report as a text or an HTML table. Users' text stays text in both."""
 
 import unicodedata
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from .._types import Value
+from .results import Results
 
 _RIGHT_ALIGNED = ("value", "n", "low", "high", "p_value")
 _HIDDEN = ("standard_error", "labels", "reason")
@@ -13,7 +16,7 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Value) -> str:
     if isinstance(value, list):
         return (
             f"[{' '.join(map(_cell, value))}]"
@@ -25,7 +28,7 @@ def _cell(value: Any) -> str:
     return "" if value is None else f"{value:,}" if type(value) is int else printable(value)
 
 
-def _note(row: dict[str, Any]) -> str:
+def _note(row: dict[str, Value]) -> str:
     parts = [row.get("reason")]
     if row.get("labels"):
         direction = "; true ones run down" * isinstance(row["value"][0], list)
@@ -39,12 +42,14 @@ class _Table(NamedTuple):
     notes: list[str]
 
 
-def _table(report: Any, limit: int | None) -> _Table:
-    """`report` is a `Report`, which imports this module."""
+def _table(report: Results, limit: int | None) -> _Table:
     sections = (
-        [report.overall.columns(), report.columns(limit)] if report.by else [report.columns()]
+        [report.overall.columns(), report.columns(limit)] if report.headings else [report.columns()]
     )
-    names = dict.fromkeys(name for section in reversed(sections) for name in section)
+    by, names = (
+        report.headings,
+        dict.fromkeys(name for section in reversed(sections) for name in section),
+    )
     headings = [name for name in names if name not in _HIDDEN]
     rows = []
     marks: dict[str, int] = {}
@@ -55,7 +60,7 @@ def _table(report: Any, limit: int | None) -> _Table:
             mark = f"[{marks.setdefault(note, len(marks) + 1)}]" if note else ""
             rows.append(
                 [
-                    printable(row.get(name, "(all)")) if name in report.by else _cell(row.get(name))
+                    printable(row.get(name, "(all)")) if name in by else _cell(row.get(name))
                     for name in headings
                 ]
                 + [mark]
@@ -67,8 +72,7 @@ def _table(report: Any, limit: int | None) -> _Table:
         notes.append(
             f"low and high are the ends of a {100 * report.confidence:g}% confidence interval."
         )
-    if report.dropped:
-        notes.append(f"{report.dropped:,} row(s) with nulls were dropped.")
+    notes += map(printable, report.notes)
     return _Table([*map(printable, headings), ""], rows, notes)
 
 
@@ -81,7 +85,7 @@ def _width(text: str) -> int:
     )
 
 
-def as_text(report: Any, limit: int | None) -> str:
+def as_text(report: Results, limit: int | None) -> str:
     headings, rows, notes = _table(report, limit)
     widths = [max(map(_width, column)) for column in zip(headings, *rows, strict=True)]
 
@@ -96,7 +100,7 @@ def as_text(report: Any, limit: int | None) -> str:
     return "\n".join([line(headings), *map(line, rows), *([""] if notes else []), *notes])
 
 
-def as_html(report: Any, limit: int | None) -> str:
+def as_html(report: Results, limit: int | None) -> str:
     import html
 
     headings, rows, notes = _table(report, limit)

@@ -1,15 +1,18 @@
 """Scorers for scikit-learn's model selection, whose `scoring="roc_auc"` never reaches us."""
 
 import inspect
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias, overload
 
 from .. import _metrics as m
-from .._engine.decisions import Decision
-from .._metrics._traits import TRAITS
-from .._metrics.registry import NAMES, Metric, look_up, metric, options_of
+from .._errors import public
+from .._metrics.formula import DEFINITIONS, options_of
+from .._metrics.metric import Metric, metric
+from .._metrics.registry import NAMES, look_up
 from .._options import bad_option
-from .._types import ArrayLike
 
+# Takes a fitted estimator, X and y.
+Scorer: TypeAlias = Callable[..., float]
 _CLUSTERING = (
     "adjusted_mutual_info_score", "adjusted_rand_score", "completeness_score",
     "fowlkes_mallows_score", "homogeneity_score", "mutual_info_score",
@@ -17,6 +20,7 @@ _CLUSTERING = (
 )  # fmt: skip
 
 
+@public
 def get_scorer_names() -> list[str]:
     """The names that `get_scorer` takes without options. All of scikit-learn's are among them.
 
@@ -24,9 +28,9 @@ def get_scorer_names() -> list[str]:
     True
     """
     names = [
-        "neg_" * (TRAITS[function][1] == "lower") + name
+        "neg_" * (DEFINITIONS[function].better == "lower") + name
         for name, (function, _) in NAMES.items()
-        if TRAITS[function][1] != "neither"
+        if DEFINITIONS[function].better != "neither"
         and not any(value is inspect.Parameter.empty for value in options_of(function).values())
     ]
     return sorted([*names, *_CLUSTERING])
@@ -35,7 +39,7 @@ def get_scorer_names() -> list[str]:
 def _named(name: str, options: dict[str, Any]) -> Metric:
     """The metric behind a scorer's name, which starts with neg_ if, and only if, it is a loss."""
     stem = name.removeprefix("neg_")
-    better = TRAITS[look_up(stem)[0]][1]
+    better = DEFINITIONS[look_up(stem)[0]].better
     right = "neg_" * (better == "lower") + stem
     if name != right and better != "neither":
         raise ValueError(
@@ -45,29 +49,32 @@ def _named(name: str, options: dict[str, Any]) -> Metric:
     return metric(stem, **options)
 
 
-def _response_method(chosen: Metric) -> str | tuple[str, ...]:
+def _response_methods(chosen: Metric) -> tuple[str, ...]:
+    """The estimator's methods whose output suits the metric, the best first."""
+    if chosen.of:
+        first, *others = map(_response_methods, chosen.of)
+        if not (shared := tuple(each for each in first if all(each in more for more in others))):
+            raise ValueError(
+                f"{chosen.name} is no scorer: its metrics need different outputs of the model. "
+                "Give those of labels a threshold."
+            )
+        return shared
     if chosen.function is m.hinge_loss:
-        return "decision_function"
+        return ("decision_function",)
     is_multiclass_area = chosen.option("multi_class") in ("ovo", "ovr")
     if chosen.takes == "probabilities" or chosen.threshold is not None or is_multiclass_area:
-        return "predict_proba"
-    return ("decision_function", "predict_proba") if chosen.takes == "scores" else "predict"
+        return ("predict_proba",)
+    # A user's function of scores may well expect probabilities.
+    methods = ("decision_function", "predict_proba")[:: -1 if chosen.traits else 1]
+    return methods if chosen.takes == "scores" else ("predict",)
 
 
-def _at_threshold(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    *,
-    metric: Metric,
-    pos_label: Any = None,
-    sample_weight: ArrayLike = None,
-) -> Any:
-    """scikit-learn reads `pos_label` to pick the column of probabilities that it passes."""
-    y_pred = Decision.of(metric)._replace(pos_label=pos_label).decided(y_true, y_score)
-    return metric.function(y_true, y_pred, sample_weight=sample_weight, **metric.options)
-
-
-def get_scorer(scoring: Any, **options: Any) -> Any:
+@overload
+def get_scorer(scoring: None) -> None: ...
+@overload
+def get_scorer(scoring: str | Metric | Scorer, **options: Any) -> Scorer: ...
+@public
+def get_scorer(scoring: str | Metric | Scorer | None, **options: Any) -> Scorer | None:
     """A scikit-learn scorer that runs our metric, for `GridSearchCV` and its kin.
 
     `scoring` is one of scikit-learn's scorer names, one of our metric names with "neg_" before it
@@ -79,10 +86,9 @@ def get_scorer(scoring: Any, **options: Any) -> Any:
     >>> get_scorer("fbeta", beta=2)(LogisticRegression().fit(X, y), X, y)
     1.0
     """
-    is_ours = isinstance(scoring, str | Metric)
-    if not (is_ours or scoring is None or callable(scoring)):
-        raise bad_option("scoring", "a name, a `metric(...)`, a callable or None", scoring)
-    if not is_ours:
+    if not isinstance(scoring, str | Metric):
+        if not (scoring is None or callable(scoring)):
+            raise bad_option("scoring", "a name, a `metric(...)`, a callable or None", scoring)
         if options:
             raise bad_option("scoring", "a name or a `metric(...)`, to take options", scoring)
         return scoring
@@ -95,24 +101,30 @@ def get_scorer(scoring: Any, **options: Any) -> Any:
             f"get_scorer needs scikit-learn 1.4 or later, not {sklearn.__version__}: "
             "pip install 'briskmetrics[sklearn]'"
         )
-    if scoring in _CLUSTERING:
+    if isinstance(scoring, str) and scoring in _CLUSTERING:
         return make_scorer(getattr(sklearn.metrics, scoring), **options)
     chosen = _named(scoring, options) if isinstance(scoring, str) else metric(scoring, **options)
     if chosen.better == "neither":
-        raise ValueError(f"{chosen.name} is no scorer: neither higher nor lower is always better.")
-    if chosen.option("average") != "binary" and chosen.takes == "labels":
+        advice = ' Say which is with better="higher" or "lower".' * bool(chosen.traits)
+        raise ValueError(
+            f"{chosen.name} is no scorer: neither higher nor lower is always better.{advice}"
+        )
+    name = "" if chosen.traits else chosen.function.__name__
+    if name and chosen.takes == "labels" and chosen.option("average") != "binary":
         # scikit-learn would insist that the unused default, 1, is one of the model's classes.
-        unused = {"pos_label": None} if "pos_label" in options_of(chosen.function) else {}
+        unused = {"pos_label": None} if "average" in options_of(chosen.function) else {}
         chosen = chosen.with_options(**unused | chosen.options)
-    if chosen.function.__name__.endswith("likelihood_ratio"):
+    if name.endswith("likelihood_ratio"):
         chosen = chosen.with_options(**{"replace_undefined_by": 1.0} | chosen.options)
     function, keywords = chosen.function, chosen.options
-    if chosen.threshold is not None:
-        function = _at_threshold
-        keywords = {"metric": chosen, "pos_label": chosen.option("pos_label")}
+    if chosen.threshold is not None or not hasattr(m, name):
+        # scikit-learn reads `pos_label` to pick the column of probabilities that it passes.
+        is_cut = any(leaf.threshold is not None for leaf in chosen._leaves())
+        function, keywords = chosen, {"pos_label": chosen.option("pos_label")} if is_cut else {}
+    methods = _response_methods(chosen)
     return make_scorer(
         function,
-        response_method=_response_method(chosen),
+        response_method=methods if methods[1:] else methods[0],
         greater_is_better=chosen.better == "higher",
         **keywords,
     )

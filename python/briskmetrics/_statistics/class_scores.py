@@ -1,286 +1,300 @@
 """Sums over a true class and its scores: one per row for two classes, else one per class."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+import copy
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 
 from .. import _core
-from .._errors import InputError, check_table_size
-from .._inputs.forms import Coded, Numbers, Ragged
+from .._errors import require
+from .._inputs.forms import Coded, Column, Numbers, Ragged
 from .._inputs.labels import (
     Labels,
     coded,
     distinct,
     in_order,
-    label_list,
-    positions,
     refusal,
-    shown,
     target_type,
     targets,
     unsupported,
 )
 from .._inputs.numbers import check_rows, explain, numbers
 from .._inputs.placement import Placement
-from .._inputs.positive import GREATER, scan_binary
-from .._types import Names, Slots, Value
+from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
+from .._types import Label, Names, Value
 from .counts import label_totals
-from .sums import MAX, SUM, Sums
-from .terms import SCORED, Terms, cached_terms, clipping
+from .protocol import Columns, Saved, Summary, Tree
+from .score_columns import check_declared, distance_from_one, misfit, positive_column, united
+from .sums import MAX, SUM, Summed, Sums, restored_fields
+from .terms import Terms, cached_terms, clipping
 
-BINNED = Terms("truth", "probability")
+Kernel = Callable[[Numbers, tuple[int, int | None]], Value]
+# Words a misfit from the classes, the shape of the scores, and whether labels were given.
+Wording = Callable[[Sequence[Label], tuple[int, ...], bool], str]
 
 
 class ClassSums(Sums):
-    """Sums that depend on which class is which.
+    """Sums that depend on which class is which. `classes` are those seen, or those declared.
 
-    `classes` are those seen, or those declared. With one score per row, `columns` is 1 and the
-    greater class is positive. While only one has been seen that is not settled, so `as_negative`
-    holds the sums for the other case.
+    While a rule has seen one class of two, it cannot tell whether that is the positive one.
+    `fields` then take it so, and `as_negative` holds the sums for the other case.
     """
 
-    __slots__ = ("as_negative", "classes", "columns")
+    __slots__ = ("as_negative", "classes", "positive", "width")
 
     def __init__(
-        self, fields: Any, layout: str, classes: list[Any], columns: int, as_negative: Any = None
+        self,
+        fields: Value,
+        layout: str,
+        classes: Sequence[Label],
+        width: int,
+        positive: Positive = None,
+        as_negative: Value = None,
     ) -> None:
-        self.fields, self.layout, self.classes = fields, layout, classes
-        self.columns, self.as_negative = columns, as_negative
+        self.fields, self.layout, self.classes, self.width = fields, layout, classes, width
+        self.positive, self.as_negative = positive, as_negative
 
-    def replaced(self, fields: Any) -> Self:
-        return type(self)(fields, self.layout, self.classes, self.columns)
+    def tables(self) -> list[Value]:
+        return [self.fields] if self.as_negative is None else [self.fields, self.as_negative]
 
-    def given_positive(self, label: Any) -> Self:
-        if self.as_negative is None or label == self.classes[0]:
+    def replaced(self, tables: Sequence[Value]) -> Self:
+        fields, *other = tables
+        return type(self)(fields, self.layout, self.classes, self.width, self.positive, *other)
+
+    def settled(self, usual: Label) -> Self:
+        """Once all rows are known. Where order alone would decide, a lone class is positive if it
+        is the `usual` one."""
+        if self.as_negative is None:
+            if self.positive is not GREATER and self.positive is not None:
+                positive_among(self.positive, self.classes)
             return self
-        return self.replaced(self.as_negative)
+        if self.positive != GREATER:
+            usual = positive_among(self.positive, self.classes)
+        return self._given(usual)
 
-    def merged(self, other: Self, placement: Placement | None) -> Self:
-        if self.classes == other.classes and self.as_negative is None:
-            return Sums.merged(self, other, placement)
-        classes = in_order({*self.classes, *other.classes})
-        if len(classes) > max(self.columns, 2):
-            raise ValueError(
-                f"y_true has had {len(classes)} classes, {shown(classes)}, which is too many for "
-                f"{self.columns} column(s) of scores."
-            )
-        total = Sums.merged(
-            self.given_positive(classes[-1]), other.given_positive(classes[-1]), placement
-        )
+    def _given(self, positive: Label) -> Self:
+        is_as_read = self.as_negative is None or positive == self.classes[0]
+        return self.replaced([self.fields if is_as_read else self.as_negative])
+
+    def merge(self, other: Self, placement: Placement | None) -> Self:
+        require(self.width == other.width, "The number of columns of scores changed.")
+        if self.classes == other.classes:
+            return super().merge(other, placement)
+        classes = united(self.classes, other.classes, self.width)
+        positive = positive_among(self.positive, classes)
+        total = Sums.merge(self._given(positive), other._given(positive), placement)
         total.classes = classes
-        if len(classes) == 1 and self.as_negative is not None:
-            total.as_negative = Sums.merged(
-                self.given_positive(None), other.given_positive(None), placement
-            ).fields
         return total
 
+    def under(self, rule: Rule | None) -> Self:
+        if self.positive is None:
+            return self
+        # A function's own `pos_label` is part of the statistic, and so the same on both sides.
+        new = rule or (
+            GREATER
+            if type(self.positive) is Rule and self.positive.label is None
+            else self.positive
+        )
+        if self.as_negative is None and (
+            was := positive_among(self.positive, self.classes)
+        ) != positive_among(new, self.classes):
+            raise ValueError(f"Cannot merge sums that took another class, {was!r}, as positive.")
+        return type(self)(self.fields, self.layout, self.classes, self.width, new, self.as_negative)
 
-class ClassCountError(ValueError):
-    """The number of classes does not match the columns of scores."""
+    @classmethod
+    def total(cls, summaries: Sequence[Self]) -> Self:
+        first = summaries[0]
+        if all(each.classes == first.classes and each.as_negative is None for each in summaries):
+            return super().total(summaries)
+        return super(Sums, cls).total(summaries)
 
-    def __init__(self, message: str, too_few: bool = False) -> None:
-        super().__init__(message)
-        self.too_few = too_few
-
-
-class Scoring(NamedTuple):
-    # Terms for one score per row. "log_loss" gets its parameter from the dtype.
-    binary: Terms
-    # The term for one score per class, and its parameter.
-    matrix: tuple[str, float] | None
-    names: Names
-    # Words a mismatch from the classes, the shape of the scores, and whether labels were given.
-    mismatch: Callable[[list[Any], tuple[int, ...], bool], str]
-    # Whether each class's weight follows the other fields.
-    class_weights: bool = False
-    labels: tuple[Any, ...] | None = None
-    pos_label: Any = GREATER
-    # If set, binary terms are summed in this many bins of probability.
-    bins: int = 0
+    def to_state(self) -> Tree:
+        other = None if self.as_negative is None else np.asarray(self.as_negative)
+        more = {"labels": list(self.classes), "columns": self.width, "as_negative": other}
+        return super().to_state() | more
 
 
-def probability_rule(name: str, value: float) -> str:
+def probability_complaint(name: str, value: float) -> str:
     if value > 1:
         return f"y_prob contains values greater than 1: {value}"
     return f"y_prob contains values lower than 0: {value} (y_prob contains values less than 0)"
-
-
-def declared(labels: Any) -> tuple[Any, ...] | None:
-    return None if labels is None else tuple(label_list(labels))
-
-
-def read_class_scores(
-    truth: Any, scores: Any, weights: Any, slots: Slots, scoring: Scoring
-) -> ClassSums:
-    names = scoring.names
-    truth, scores = targets(truth, "y_true"), numbers(scores, names[1])
-    check_rows(names, truth, scores, weights)
-    labels = None if scoring.labels is None else in_order(set(scoring.labels))
-    if truth.ndim != 1:
-        return _read_indicator(truth, scores, weights, slots, scoring)
-    try:
-        if scores.ndim == 1:
-            return _read_binary(truth, scores, weights, slots, scoring, labels)
-        return _read_matrix(truth, scores, weights, slots, scoring, labels)
-    except _core.Fault as fault:
-        raise explain(fault, names, truth, scores, weights, probability_rule) from None
-
-
-def _read_indicator(
-    truth: Any, scores: Numbers, weights: Any, slots: Slots, scoring: Scoring
-) -> ClassSums:
-    """For a `y_true` of zeros and ones, with a column for each class."""
-    kind = target_type(truth, "y_true")
-    term = {"log_loss": "surprise", "brier": "brier"}.get(
-        scoring.matrix[0] if scoring.matrix else ""
-    )
-    if kind.endswith("multioutput"):
-        raise refusal(
-            f"Multioutput target data is not supported: y_true is {kind}", (truth, "y_true")
-        )
-    if term is None or kind != "multilabel-indicator" or isinstance(truth, Ragged):
-        raise unsupported(truth, "y_true")
-    classes = list(range(truth.shape[1]))
-    if scores.ndim == 1 and len(classes) == 2:
-        return _read_binary(truth[:, 1], scores, weights, slots, scoring, classes)
-    if scores.shape != truth.shape:
-        raise ClassCountError(scoring.mismatch(classes, scores.shape, False))
-    try:
-        kernel = cached_terms(term, "truth", parameter=clipping(scores)).kernel
-        table = np.asarray(kernel(truth, scores, (1, 0), weights, slots, False))
-    except _core.Fault as fault:
-        raise explain(fault, scoring.names, truth, scores, weights, probability_rule) from None
-    excess = distance_from_one(scores, weights, slots) / _tolerance(scores)
-    fields = np.array(
-        [
-            *table[:2],
-            table[2::2].sum(axis=0),
-            excess,
-            *table[3::2][: len(classes) * scoring.class_weights],
-        ]
-    )
-    return ClassSums(
-        fields if slots else fields.tolist(),
-        SUM + MAX + SUM * (len(fields) - 4),
-        classes,
-        len(classes),
-    )
-
-
-def distance_from_one(scores: Numbers, weights: Any = None, slots: Slots = None) -> Value:
-    """The most by which a row of scores misses a sum of 1."""
-    zeros = np.broadcast_to(np.int8(0), len(scores))
-    try:
-        return _core.class_score_sums(("nothing", 0), zeros, scores, (0, [0]), weights, slots)[3]
-    except _core.Fault as fault:
-        raise explain(fault, SCORED, zeros, scores, weights) from None
 
 
 def _tolerance(scores: Numbers) -> float:
     return clipping(scores) ** 0.5 + 1e-8
 
 
-def check_declared(truth: Labels, classes: list[Any], labels: list[Any]) -> None:
-    if undeclared := set(classes) - set(labels):
-        problem = (
-            f"y_true contains values {undeclared} not belonging to the passed labels {labels}. "
-            "'y_true' contains labels not in parameter 'labels'"
-        )
-        row = np.argmax(np.asarray(positions(truth, labels, "y_true")) >= len(labels))
-        raise InputError(problem, "y_true", int(row))
+class ClassScores(Summed[ClassSums]):
+    """`binary` are the terms for one score per row, and `matrix` the term for one per class.
 
-
-def _read_binary(
-    truth: Labels,
-    scores: Numbers,
-    weights: Any,
-    slots: Slots,
-    scoring: Scoring,
-    labels: list[Any] | None,
-) -> ClassSums:
-    terms, pos_label = scoring.binary, scoring.pos_label
-    if scores.dtype.itemsize < 8 and "log_loss" in terms.key[0]:
-        terms = cached_terms(*terms.key[0], parameter=clipping(scores))
-    if labels is not None and pos_label is GREATER:
-        if len(labels) != 2:
-            raise ClassCountError(scoring.mismatch(labels, scores.shape, True))
-        pos_label = labels[1]
-    layout = terms.layout
-
-    def kernel(codes: Numbers, classes: tuple[int, int | None]) -> Any:
-        return terms.kernel(codes, scores, classes, weights, slots, False)
-
-    if scoring.bins:
-        kernel = binned(scores, weights, slots, scoring.bins)
-        layout = SUM * (2 + len(layout))
-    fields, classes = scan_binary(kernel, truth, pos_label)
-    if labels is not None:
-        check_declared(truth, classes, labels)
-    if fields is None:
-        raise ClassCountError(scoring.mismatch(classes, scores.shape, False))
-    if len(classes) == 2 or pos_label is not GREATER:
-        return ClassSums(fields, layout, labels or classes, 1)
-    return ClassSums(fields, layout, classes, 1, scan_binary(kernel, truth, None)[0])
-
-
-def binned(scores: Numbers, weights: Any, slots: Slots, count: int, bins: Any = None) -> Any:
-    """A kernel whose outputs are bins, each with its rows, its weight and then `BINNED`.
-
-    The bins are equal, unless `bins` gives each row's, in place of `slots`.
+    After the latter comes by how much a row misses a sum of 1, in tolerances, and then, with
+    `class_weights`, the weight of each class. Without `takes_two`, two columns of scores stand for
+    the positive one of them in an evaluation, and are an error in a call.
     """
-    check_table_size(2 * (2 + len(BINNED.layout)), count, slots[1] if slots else 1)
 
-    def kernel(codes: Numbers, classes: tuple[int, int | None]) -> Any:
-        if bins is None:
-            table = _core.calibration_sums(codes, scores, classes, weights, slots, count)
-        else:
-            table = BINNED.kernel(codes, scores, classes, weights, (bins, count), False)
-        table = table.reshape(2 + len(BINNED.layout), count, -1).swapaxes(0, 1)
-        table = np.concatenate([table[:, :2].sum(axis=0), table.reshape(-1, table.shape[2])])
-        return table if slots else table[:, 0].tolist()
+    reads_classes, symmetric = True, False
+    labels: tuple[Label, ...] | None = None
+    positive: Positive = GREATER
 
-    return kernel
+    def __init__(
+        self,
+        binary: Terms,
+        matrix: tuple[str, float],
+        names: Names,
+        wording: Wording,
+        *,
+        class_weights: bool = False,
+        takes_two: bool = True,
+    ) -> None:
+        self.binary, self.matrix, self.names, self.wording = binary, matrix, names, wording
+        self.class_weights, self.takes_two = class_weights, takes_two
+        self.layout = binary.layout
+        self.domain = "probability" if names[1].startswith("y_prob") else "finite"
+        self.key = ("class_scores", binary.key, matrix, class_weights, None, None)
+
+    def given(self, labels: tuple[Label, ...] | None, pos_label: Label | None = None) -> Self:
+        """With a function's `labels` and `pos_label`."""
+        if labels is None and pos_label is None:
+            return self
+        other = copy.copy(self)
+        other.labels, other.positive = labels, GREATER if pos_label is None else pos_label
+        other.key, other.names_columns = (*self.key[:-2], labels, pos_label), labels is not None
+        return other
+
+    def read(self, columns: Columns) -> ClassSums:
+        names, weights, rule = self.names, columns.weights, columns.positive
+        truth, scores = targets(columns.truth, "y_true"), numbers(columns.prediction, names[1])
+        check_rows(names, truth, scores, weights)
+        labels = columns.classes if self.labels is None else in_order(set(self.labels))
+        try:
+            if truth.ndim != 1:
+                return self.read_indicator(truth, scores, columns)
+            if scores.ndim == 1:
+                return self._read_binary(truth, scores, columns, labels, rule or self.positive)
+            if scores.shape[1] > 2 or self.takes_two:
+                return self.read_matrix(truth, scores, columns, labels)
+            if rule is None:
+                classes = labels or distinct(truth, "y_true")
+                raise ValueError(self.wording(classes, scores.shape, labels is not None))
+            scores, rule = positive_column(truth, scores, rule, labels, self.symmetric)
+            sums = self._read_binary(truth, scores, columns, labels, rule)
+            sums.width, sums.positive = 2, columns.positive if not self.symmetric else None
+            return sums
+        except _core.Fault as fault:
+            raise explain(fault, names, truth, scores, weights, probability_complaint) from None
+
+    def binary_kernel(self, scores: Numbers, columns: Columns) -> Kernel:
+        terms, weights, slots = self.binary, columns.weights, columns.slots
+        if scores.dtype.itemsize < 8 and "log_loss" in terms.terms:
+            terms = cached_terms(*terms.terms, parameter=clipping(scores))
+        return lambda codes, classes: terms.kernel(codes, scores, classes, weights, slots, False)
+
+    def _read_binary(
+        self,
+        truth: Labels,
+        scores: Numbers,
+        columns: Columns,
+        labels: Sequence[Label] | None,
+        positive: Positive,
+    ) -> ClassSums:
+        chosen, kernel = positive, self.binary_kernel(scores, columns)
+        if labels is not None and type(positive) is Rule:
+            if len(labels) != 2:
+                raise ValueError(self.wording(labels, scores.shape, True))
+            chosen = positive.among(labels)
+        fields, classes = scan_binary(kernel, truth, chosen)
+        if labels is not None:
+            check_declared(truth, classes, labels)
+        if fields is None:
+            raise misfit(classes, 1, self.wording(classes, scores.shape, False))
+        if len(classes) == 2 or type(chosen) is not Rule:
+            return ClassSums(fields, self.layout, labels or classes, 1, positive)
+        as_negative = scan_binary(kernel, truth, None)[0]
+        return ClassSums(fields, self.layout, classes, 1, positive, as_negative)
+
+    def column_classes(
+        self, truth: Labels, seen: list[Label], labels: Sequence[Label] | None, scores: Numbers
+    ) -> Sequence[Label]:
+        if labels is not None:
+            check_declared(truth, seen, labels)
+        if len(classes := labels or seen) != scores.shape[1]:
+            message = self.wording(classes, scores.shape, labels is not None)
+            raise ValueError(message) if labels else misfit(classes, scores.shape[1], message)
+        return classes
+
+    def read_matrix(
+        self, truth: Labels, scores: Numbers, columns: Columns, labels: Sequence[Label] | None
+    ) -> ClassSums:
+        weights, slots = columns.weights, columns.slots
+        totals = label_totals(truth, weights, slots) if self.class_weights else None
+        seen = totals.classes if totals else distinct(truth, "y_true")
+        classes = self.column_classes(truth, seen, labels, scores)
+        term = ("log_loss", clipping(scores)) if self.matrix[0] == "log_loss" else self.matrix
+        codes, places = _places_of_labels(truth, classes)
+        fields = _core.class_score_sums(term, codes, scores, places, weights, slots)
+        fields[3] /= _tolerance(scores)
+        if totals is not None:
+            each = totals.over(list(classes)).table[0]
+            fields = np.concatenate([fields, each]) if slots else fields + each.tolist()
+        return ClassSums(fields, self.layout_for(len(classes)), classes, len(classes))
+
+    def read_indicator(self, truth: Column, scores: Numbers, columns: Columns) -> ClassSums:
+        """For a `y_true` of zeros and ones, with a column for each class."""
+        kind, weights, slots = target_type(truth, "y_true"), columns.weights, columns.slots
+        term = {"log_loss": "surprise", "brier": "brier"}.get(self.matrix[0])
+        if kind.endswith("multioutput"):
+            problem = f"Multioutput target data is not supported: y_true is {kind}"
+            raise refusal(problem, (truth, "y_true"))
+        if term is None or kind != "multilabel-indicator" or isinstance(truth, Ragged | Coded):
+            raise unsupported(truth, "y_true")
+        classes = list(range(truth.shape[1]))
+        if scores.ndim == 1 and len(classes) == 2:
+            return self._read_binary(truth[:, 1], scores, columns, classes, self.positive)
+        if scores.shape != truth.shape:
+            raise ValueError(self.wording(classes, scores.shape, False))
+        kernel = cached_terms(term, "truth", parameter=clipping(scores)).kernel
+        table = np.asarray(kernel(truth, scores, (1, 0), weights, slots, False))
+        excess = distance_from_one(scores, weights, slots) / _tolerance(scores)
+        each = table[3::2][: len(classes) * self.class_weights]
+        fields = np.array([*table[:2], table[2::2].sum(axis=0), excess, *each])
+        layout = self.layout_for(len(classes))
+        return ClassSums(fields if slots else fields.tolist(), layout, classes, len(classes))
+
+    def layout_for(self, width: int) -> str:
+        """Of all fields after the weight, for this many columns of scores."""
+        if width == 1 or (width == 2 and not self.takes_two):
+            return self.layout
+        return SUM + MAX + SUM * (width * self.class_weights)
+
+    def restore(self, tree: Tree, saved: Saved) -> Summary:
+        width, classes = tree["columns"], saved.labels(tree["labels"])
+        fits = len(classes) <= 2 if width == 1 else len(classes) == width
+        require(type(width) is int and fits, "the classes do not fit the columns of scores")
+        layout, positive = self.layout_for(width), saved.columns.positive or self.positive
+        require(tree["layout"] == layout, "a summary has the wrong layout")
+        if width > 2 or (width == 2 and (self.takes_two or self.symmetric)):
+            positive = None
+        names = ["fields", "as_negative"][: 1 + (len(classes) == 1 and type(positive) is Rule)]
+        fields, *other = (restored_fields(tree[n], self.field_count(layout), saved) for n in names)
+        return ClassSums(fields, layout, classes, width, positive, *other)
+
+    def field_count(self, layout: str) -> int:
+        return 2 + len(layout)
 
 
-def score_columns(truth: Labels, classes: list[Any]) -> tuple[Numbers, tuple[int, list[int]]]:
+def _places_of_labels(
+    truth: Labels, classes: Sequence[Label]
+) -> tuple[Numbers, tuple[int, list[int]]]:
     """The labels as the kernel takes them, with the first code and each code's score column."""
-    columns = {label: column for column, label in enumerate(classes)}
-    if not isinstance(truth, Coded):
-        first, last = classes[0], classes[-1]
-        if last - first <= 4 * len(classes) + 64 and abs(first) < 2**29:
-            return truth, (
-                int(first),
-                [columns.get(label, 0) for label in range(int(first), int(last) + 1)],
-            )
+    places, first, last = {label: at for at, label in enumerate(classes)}, classes[0], classes[-1]
+    if (
+        not isinstance(truth, Coded)
+        and isinstance(first, int | float)
+        and isinstance(last, int | float)
+        and last - first <= 4 * len(classes) + 64
+        and abs(first) < 2**29
+    ):
+        return truth, (int(first), [places.get(at, 0) for at in range(int(first), int(last) + 1)])
     truth = coded(truth, "y_true")
-    return truth.codes, (0, [columns.get(name, 0) for name in truth.names])
-
-
-def _read_matrix(
-    truth: Labels,
-    scores: Numbers,
-    weights: Any,
-    slots: Slots,
-    scoring: Scoring,
-    labels: list[Any] | None,
-) -> ClassSums:
-    totals = label_totals(truth, weights, slots) if scoring.class_weights else None
-    seen = totals.labels if totals else distinct(truth, "y_true")
-    classes, width = labels or seen, scores.shape[1]
-    if labels is not None:
-        check_declared(truth, seen, labels)
-    if len(classes) != width or scoring.matrix is None:
-        too_few = labels is None and len(classes) < width and scoring.matrix is not None
-        raise ClassCountError(scoring.mismatch(classes, scores.shape, labels is not None), too_few)
-    term = scoring.matrix
-    term = (term[0], clipping(scores)) if term[0] == "log_loss" else term
-    codes, columns = score_columns(truth, classes)
-    fields = _core.class_score_sums(term, codes, scores, columns, weights, slots)
-    # From here on the field says by how much a row misses a sum of 1, in tolerances.
-    fields[3] /= _tolerance(scores)
-    if totals is None:
-        return ClassSums(fields, SUM + MAX, classes, width)
-    class_weights = totals.over(classes).table[0]
-    fields = np.concatenate([fields, class_weights]) if slots else fields + class_weights.tolist()
-    return ClassSums(fields, SUM + MAX + SUM * width, classes, width)
+    return truth.codes, (0, [places.get(name, 0) for name in truth.names])

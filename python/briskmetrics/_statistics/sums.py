@@ -1,22 +1,28 @@
 """Weighted sums, maxima and centred moments of per-row terms."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
+from .._errors import require
 from .._inputs.placement import Placement, aligned
 from .._types import Array, Value
+from .protocol import Columns, Draws, Replicates, Saved, Statistic, Summary, Tree
 
 # What each field is. A spread has three: a centre, then distances and squared distances from it.
 SUM, MAX, SPREAD = "s", "m", "c12"
 
 
-class Sums:
-    """`fields` are the number of rows, their weight, then `layout` once for each output."""
+class Sums(Summary):
+    """`fields` are the number of rows, their weight, then `layout` once for each output.
+
+    Without slots they are a list, which is quicker to compute with.
+    """
 
     __slots__ = ("fields", "layout")
 
-    def __init__(self, fields: Any, layout: str) -> None:
+    def __init__(self, fields: Value, layout: str) -> None:
         self.fields, self.layout = fields, layout
 
     @property
@@ -31,7 +37,11 @@ class Sums:
     def outputs(self) -> int:
         return (len(self.fields) - 2) // len(self.layout)
 
-    def total(self, field: int = 0) -> Value:
+    @property
+    def cells(self) -> float:
+        return len(self.fields)
+
+    def sum(self, field: int = 0) -> Value:
         """A field of the layout. With several outputs, they are the first axis."""
         fields, step = self.fields, len(self.layout)
         return (
@@ -39,18 +49,22 @@ class Sums:
         )
 
     def mean(self, field: int = 0) -> Value:
-        return self.total(field) / self.fields[1]
+        return self.sum(field) / self.fields[1]
 
     def moments(self, field: int) -> tuple[Value, Value, Value]:
         """For the spread at `field`: its centre, the mean's distance from that, and the sum of
         squared distances from the mean."""
-        offset, squares = self.mean(field + 1), self.total(field + 2)
-        spread = squares - offset * self.total(field + 1)
+        offset, squares = self.mean(field + 1), self.sum(field + 2)
+        spread = squares - offset * self.sum(field + 1)
         # What is left of a constant column is rounding.
-        return self.total(field), offset, spread * (abs(spread) > 1e-14 * abs(squares))
+        return self.sum(field), offset, spread * (abs(spread) > 1e-14 * abs(squares))
 
-    def replaced(self, fields: Any) -> Self:
-        return type(self)(fields, self.layout)
+    def tables(self) -> list[Value]:
+        """Every table of this layout that the summary has."""
+        return [self.fields]
+
+    def replaced(self, tables: Sequence[Value]) -> Self:
+        return type(self)(tables[0], self.layout)
 
     def fields_of(self, kind: str) -> Array:
         return 2 + np.flatnonzero(np.array(list(self.layout * self.outputs)) == kind)
@@ -64,15 +78,15 @@ class Sums:
         table[at] = centres
         return table
 
-    def pooled(self, table: Array) -> Array:
+    @np.errstate(all="ignore")
+    def folded(self, table: Array) -> Array:
         """A table of this layout, merged along its second axis."""
         if SPREAD in self.layout:
             at, weights = self.fields_of("c"), table[1]
             # Distances from the heaviest part's centre are small, and so lose few digits.
             start = np.take_along_axis(table[at], abs(weights).argmax(axis=0)[None, None], 1)
             away = (table[at + 1] + (table[at] - start) * weights).sum(axis=1)
-            with np.errstate(all="ignore"):
-                shift = away / weights.sum(axis=0)
+            shift = away / weights.sum(axis=0)
             centres = start[:, 0] + np.where(np.isfinite(shift), shift, 0.0)
             total = self.recentred(table, centres[:, None]).sum(axis=1)
             total[at] = centres
@@ -83,13 +97,90 @@ class Sums:
             total[at] = table[at].max(axis=1)
         return total
 
-    def merged(self, other: Self, placement: Placement | None) -> Self:
+    def merge(self, other: Self, placement: Placement | None) -> Self:
         if (self.layout, len(self.fields)) != (other.layout, len(other.fields)):
             raise ValueError("The number of columns in the predictions changed between batches.")
-        if placement is None and not self.layout.strip(SUM):
-            return self.replaced([a + b for a, b in zip(self.fields, other.fields, strict=True)])
-        left, right = aligned(self.fields, other.fields, placement)
-        with np.errstate(all="ignore"):
-            is_additive = not self.layout.strip(SUM)
-            total = left + right if is_additive else self.pooled(np.stack([left, right], axis=1))
-        return self.replaced(total.tolist() if placement is None else total)
+
+        def merged(mine: Value, theirs: Value) -> Value:
+            if placement is None and not self.layout.strip(SUM):
+                return [a + b for a, b in zip(mine, theirs, strict=True)]
+            left, right = aligned(mine, theirs, placement)
+            with np.errstate(all="ignore"):
+                is_additive = not self.layout.strip(SUM)
+                total = left + right if is_additive else self.folded(np.stack([left, right], 1))
+            return total.tolist() if placement is None else total
+
+        return self.replaced(list(map(merged, self.tables(), other.tables())))
+
+    @classmethod
+    def total(cls, summaries: Sequence[Self]) -> Self:
+        table = np.ascontiguousarray(np.array([each.fields for each in summaries]).T)
+        return summaries[0].replaced([summaries[0].folded(table).tolist()])
+
+    def pool(self) -> Self:
+        return self.replaced([self.folded(table).tolist() for table in self.tables()])
+
+    def take(self, slots: Array) -> Self:
+        return self.replaced([table[..., slots] for table in self.tables()])
+
+    def covers(self, other: Self) -> bool:
+        return super().covers(other) and len(self.fields) == len(other.fields)
+
+    def to_state(self) -> Tree:
+        return {"fields": np.asarray(self.fields), "layout": self.layout}
+
+
+def restored_fields(fields: Array, count: int, saved: Saved) -> Value:
+    fields = saved.table(fields.astype(np.float64), count)
+    require(fields[0].sum() == saved.rows, "a summary has the wrong number of rows")
+    return fields if saved.slots else fields.tolist()
+
+
+S = TypeVar("S", bound=Sums, covariant=True)
+
+
+class Summed(Statistic[S], Generic[S]):
+    """A statistic whose summaries are `Sums`."""
+
+    layout = SUM
+    has_outputs = False
+
+    def restore(self, tree: Tree, saved: Saved) -> Summary:
+        outputs = (len(tree["fields"]) - 2) // len(self.layout) if self.has_outputs else 1
+        require(tree["layout"] == self.layout and outputs > 0, "a summary has the wrong layout")
+        count = 2 + outputs * len(self.layout)
+        return Sums(restored_fields(tree["fields"], count, saved), self.layout)
+
+    def resample(
+        self, models: Sequence[Columns], observed: Sums, draws: Draws
+    ) -> Replicates | None:
+        # A maximum is no sum, and a table of many fields for every unit would be nearly all zeros.
+        if observed.layout == MAX or (
+            observed.cells > 16 and observed.cells * draws.units > 1 << 25
+        ):
+            return None
+        slots = draws.unit_of_row, draws.units
+        return resampled([self.read(each._replace(slots=slots)) for each in models], draws)
+
+
+def resampled(models: Sequence[Sums], draws: Draws) -> Replicates:
+    """From sums with a slot for each unit: a replicate adds up the units that it drew."""
+    at = models[0].fields_of("c")
+    centres = [units.folded(units.fields)[at, None] for units in models]
+    tables = [
+        np.concatenate([units.recentred(table, centre) for table in units.tables()])
+        for units, centre in zip(models, centres, strict=True)
+    ]
+    for table in tables:
+        # Beside sums, a maximum only feeds a warning, which the observed value has given.
+        table[models[0].fields_of(MAX)] = 0
+
+    def of(block: range) -> list[Sums]:
+        design, found = draws.design(block), []
+        for units, table, centre in zip(models, tables, centres, strict=True):
+            fields = design.sums(table).reshape(len(block), -1, len(units.fields))
+            fields[..., at] = centre[:, 0]
+            found.append(units.replaced(list(fields.transpose(1, 2, 0))))
+        return found
+
+    return Replicates(of, len(tables[0]))

@@ -220,9 +220,8 @@ def _times(column: Column, name: str) -> Coded:
 def _extension(column: Column, name: str) -> Unwrapped:
     kind = column.type
     if kind.extension_name.startswith("pandas."):
-        from . import pandas
-
-        return pandas.read(kind.to_pandas_dtype().__from_arrow__(column), name)
+        codes, values = kind.to_pandas_dtype().__from_arrow__(column).factorize()
+        return categorical(codes, list(values))
     storage = pa.chunked_array([chunk.storage for chunk in _chunks(column)])
     label = getattr(kind, "type_name", kind.extension_name)
     if label == "arrow.bool8":

@@ -2,9 +2,9 @@
 
 import math
 import os
-from typing import Any
+from typing import IO
 
-from ..report import Report
+from ..results import Results
 from .canvas import Picture, colours_of
 from .curves import curve_panels
 from .matrices import matrix_panels
@@ -13,7 +13,7 @@ from .values import value_panels
 _PANEL_INCHES = 4.9, 4.1
 
 
-def check_destination(path: Any) -> None:
+def check_destination(path: str | bytes | os.PathLike[str]) -> None:
     """Refuses a path that a figure cannot be saved to."""
     path = os.fsdecode(path)
     formats = Picture().canvas.get_supported_filetypes()
@@ -26,7 +26,7 @@ def check_destination(path: Any) -> None:
         raise ValueError(f"The plot cannot be saved, as {path!r} is a folder or is not writable.")
 
 
-def draw(report: Report, path: Any = None) -> Picture:
+def draw(report: Results, path: str | os.PathLike[str] | IO[bytes] | None = None) -> Picture:
     """The figure, which pyplot does not know of. `path` is a name or an open binary file."""
     if isinstance(path, str | bytes | os.PathLike):
         check_destination(path)

@@ -4,8 +4,7 @@ import io
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..._engine.results import Result
-from ..report import Report
+from ..results import Result, Results
 from ..tables import printable
 
 try:
@@ -43,7 +42,7 @@ def is_difference(result: Result) -> bool:
     return "p_value" in result.extras
 
 
-def colours_of(report: Report) -> Colours:
+def colours_of(report: Results) -> Colours:
     """One for each model, which its difference from another shares."""
     models = dict.fromkeys(result.model for result in report.results if not is_difference(result))
     colours = {model: PALETTE[index % len(PALETTE)] for index, model in enumerate(models)}

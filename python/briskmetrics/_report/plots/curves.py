@@ -1,21 +1,21 @@
 """ROC, precision-recall and calibration curves of all rows together."""
 
 import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ... import _metrics as m
-from ..._engine.parts import column_name, pooled
-from ..._engine.plan import Entry, Plan
-from ..._engine.state import State
 from ..._errors import collected_notes
+from ..._inputs.forms import Numbers
 from ..._inputs.labels import distinct, positions
 from ..._metrics.calibration import curve_of
-from ..._metrics.probability import settled
-from ..._statistics.ranked import read_groups, read_ranked
+from ..._metrics.formula import Function
+from ..._statistics.class_scores import ClassSums
+from ..._statistics.ranking import Ranking, Wanted
 from ..._types import Array
-from ..report import Report
+from ..results import Result, Results
 from .canvas import GUIDE, PALETTE, Axes, Colours, Panel, add_legend, frame, shortened
 
 # A curve keeps its points to within one cell of a grid this fine.
@@ -35,14 +35,15 @@ class _Ranking(NamedTuple):
     name: str
     colour: str
     is_positive: Array
-    scores: Any
-    weights: Any
+    scores: Numbers
+    weights: Numbers | None
 
-    def curve(self, function: Any, **options: Any) -> tuple[Array, Array]:
+    def curve(
+        self, function: Callable[..., tuple[Array, ...]], **options: object
+    ) -> tuple[Array, Array]:
         with collected_notes():
-            return function(self.is_positive, self.scores, sample_weight=self.weights, **options)[
-                :2
-            ]
+            curve = function(self.is_positive, self.scores, sample_weight=self.weights, **options)
+        return curve[0], curve[1]
 
 
 def thinned(x: Array, y: Array) -> tuple[Array, Array]:
@@ -94,85 +95,80 @@ def _calibration_panel(lines: list[_Line], axes: Axes) -> None:
     _draw(axes, titles, lines, (0, 1), "upper left", top, marker="o", markersize=4)
 
 
-def _named(report: Report, entry: Entry, short_names: dict[Any, str]) -> str:
-    """The model, with the number that sums up its curve if the report has that."""
-    name, label = shortened(entry.model, 20), short_names.get(entry.metric.function)
-    if label is None or entry.metric.options.get("max_fpr") is not None:
+def _named(result: Result, function: Function, label: str) -> str:
+    """The model, with the number that sums up its curve if this result is that."""
+    name = shortened(result.model, 20)
+    if result.metric.function is not function or result.metric.options.get("max_fpr") is not None:
         return name
-    [result] = [
-        result
-        for result in report.overall.results
-        if (result.model, result.metric) == (entry.model, entry.metric)
-    ]
     ends = [f"{result.extras[end][0]:.3f}" for end in ("low", "high") if end in result.extras]
     return f"{name}: {label} {result.values[0]:.3f}" + (f" ({' to '.join(ends)})" if ends else "")
 
 
-def _by_model(entries: list[Entry], preferred: Any) -> list[Entry]:
-    """One entry for each model: that of the preferred metric, or else its first."""
-    chosen: dict[str, Entry] = {}
-    for entry in sorted(entries, key=lambda entry: entry.metric.function is not preferred):
-        chosen.setdefault(entry.model, entry)
+def _by_model(results: list[Result], preferred: Function) -> list[Result]:
+    """One result for each model: that of the preferred metric, or else its first."""
+    chosen: dict[str, Result] = {}
+    for result in sorted(results, key=lambda result: result.metric.function is not preferred):
+        chosen.setdefault(result.model, result)
     return list(chosen.values())
 
 
-def _rankings(state: State, entry: Entry, name: str, colour: str) -> list[_Ranking]:
+def _rankings(result: Result, name: str, colour: str) -> list[_Ranking]:
     """One for a binary problem, or one for each class against the rest. None if undefined."""
-    held = state.held.columns if state.held else {}
-    truth, scores = held.get("y_true"), held.get(column_name(entry.need))
-    if truth is None or scores is None or truth.ndim != 1:
+    if result.rows is None or (rows := result.rows()).truth.ndim != 1:
         return []
-    present = distinct(truth, "y_true")
-    classes = sorted(entry.metric.options.get("labels") or present)
-    codes, weights = np.asarray(positions(truth, classes, "y_true")), held.get("weight")
-    if len(present) < 2 or len(classes) != max(scores.shape[1:], default=2):
+    present, width = distinct(rows.truth, "y_true"), max(rows.prediction.shape[1:], default=2)
+    classes = list(result.metric.option("labels") or rows.classes or present)
+    if len(present) < 2 or len(classes) != width:
         return []
-    if scores.ndim == 1:
-        positive = entry.metric.options.get("pos_label")
-        code = classes.index(positive) if positive in classes else 1
-        if entry.metric.function is m.average_precision_score and positive is None and 1 in classes:
-            code = classes.index(1)
-        return [_Ranking(name, colour, codes == code, scores, weights)]
+    if width == 2:
+        # Where no result depends on the positive class, either will do.
+        rule = rows.positive and rows.positive._replace(by_order=True)
+        ranking = Ranking(Wanted(), result.metric.option("pos_label") or classes[1])
+        sides = ranking.sides(rows._replace(classes=classes, positive=rule))
+        return [_Ranking(name, colour, *sides, rows.weights)]
+    codes = np.asarray(positions(rows.truth, classes, "y_true"))
     return [
-        _Ranking(shortened(label), PALETTE[code], codes == code, scores[:, code], weights)
-        for code, label in enumerate(classes if len(classes) <= len(PALETTE) else ())
+        _Ranking(shortened(label), PALETTE[at], codes == at, rows.prediction[:, at], rows.weights)
+        for at, label in enumerate(classes if len(classes) <= len(PALETTE) else ())
         if label in present
     ]
 
 
-def _ranking_panels(report: Report, plan: Plan, state: State, colours: Colours) -> list[Panel]:
-    entries = [e for e in plan.entries if e.need.request.reader in (read_ranked, read_groups)]
+def _ranking_panels(results: list[Result], colours: Colours) -> list[Panel]:
     panels: list[Panel] = []
-    for panel, title, function, label in [
+    views: list[tuple[Callable[[str, list[_Ranking], Axes], None], str, Function, str]] = [
         (_roc_panel, "ROC curve", m.roc_auc_score, "AUC"),
         (_precision_panel, "Precision and recall", m.average_precision_score, "AP"),
-    ]:
+    ]
+    for panel, title, function, label in views:
         binary = []
-        for entry in _by_model(entries, function):
-            name = _named(report, entry, {function: label})
-            rankings = _rankings(state, entry, name, colours[entry.model])
+        for result in _by_model(results, function):
+            rankings = _rankings(result, _named(result, function, label), colours[result.model])
             if len(rankings) == 1:
                 binary += rankings
             elif rankings and panel is _roc_panel:
-                each_class = f"ROC of each class: {shortened(entry.model, 20)}"
+                each_class = f"ROC of each class: {shortened(result.model, 20)}"
                 panels.append(functools.partial(panel, each_class, rankings))
         if binary:
             panels.append(functools.partial(panel, title, binary))
     return panels
 
 
-def _calibration_lines(report: Report, plan: Plan, state: State, colours: Colours) -> list[_Line]:
-    """From the bins of the calibration error, or else from rows that are held anyway."""
-    lines = []
-    entries = [entry for entry in plan.entries if entry.metric.takes == "probabilities"]
-    for entry in _by_model(entries, m.expected_calibration_error):
-        name = _named(report, entry, {m.expected_calibration_error: "ECE"})
-        colour = colours[entry.model]
-        if entry.metric.function is m.expected_calibration_error:
-            sums = state.parts[plan.needs.index(entry.need)]
-            sums = sums if state.keys is None else pooled(sums)
-            shares, means = curve_of(settled(sums, entry.metric.options.get("pos_label")))
-        elif len(rankings := _rankings(state, entry, name, colour)) == 1:
+def _calibration_lines(
+    results: list[Result], ranked: list[Result], colours: Colours
+) -> list[_Line]:
+    """From the bins of the calibration error, or else from rows that are kept anyway."""
+    lines, rows = [], {result.model: result for result in ranked}
+    for result in _by_model(results, m.expected_calibration_error):
+        name, colour = _named(result, m.expected_calibration_error, "ECE"), colours[result.model]
+        if result.metric.function is m.expected_calibration_error and isinstance(
+            result.summary, ClassSums
+        ):
+            shares, means = curve_of(result.summary)
+        elif (
+            result.model in rows
+            and len(rankings := _rankings(rows[result.model], name, colour)) == 1
+        ):
             shares, means = rankings[0].curve(m.calibration_curve, n_bins=10)
         else:
             continue
@@ -180,10 +176,15 @@ def _calibration_lines(report: Report, plan: Plan, state: State, colours: Colour
     return lines
 
 
-def curve_panels(report: Report, colours: Colours) -> list[Panel]:
-    if report.evidence is None:
-        return []
-    panels = _ranking_panels(report, *report.evidence, colours)
-    if lines := _calibration_lines(report, *report.evidence, colours):
+def curve_panels(report: Results, colours: Colours) -> list[Panel]:
+    results = [
+        each
+        for each in report.overall.results
+        if not each.metric.traits and (each.rows or each.summary)
+    ]
+    ranked = [each for each in results if each.rows and each.metric.takes == "scores"]
+    panels = _ranking_panels(ranked, colours)
+    probable = [each for each in results if each.metric.takes == "probabilities"]
+    if lines := _calibration_lines(probable, ranked, colours):
         panels.append(functools.partial(_calibration_panel, lines))
     return panels

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._engine.results import Result
-from ..report import Report
+from ..results import Result, Results
 from .canvas import PLAIN, Axes, Panel, frame, shortened
 
 _MOST_NAMED, _MOST_ANNOTATED = 30, 12
@@ -38,5 +37,5 @@ def _draw(result: Result, axes: Axes) -> None:
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=font)
 
 
-def matrix_panels(report: Report) -> list[Panel]:
+def matrix_panels(report: Results) -> list[Panel]:
     return [functools.partial(_draw, result) for result in report.overall.results if result.labels]

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._engine.results import Result
-from ..._metrics._traits import TRAITS
 from ..._types import Array
-from ..report import Report
+from ..results import Result, Results
 from .canvas import (
     GUIDE,
     PLAIN,
@@ -119,7 +117,7 @@ def _draw_distribution(view: _View, pairs: list[tuple[Result, Result]], axes: Ax
     view.finish(axes, handles)
 
 
-def _caption(report: Report, *parts: str) -> str:
+def _caption(report: Results, *parts: str) -> str:
     interval = f"lines: {100 * report.confidence:g}% interval" if report.confidence else ""
     return "; ".join(filter(None, [*parts, interval]))
 
@@ -129,7 +127,7 @@ def _direction(result: Result) -> str:
     return "" if better == "neither" else f"{better} is better"
 
 
-def _side_by_side(report: Report, results: list[Result], colours: Colours) -> list[Panel]:
+def _side_by_side(report: Results, results: list[Result], colours: Colours) -> list[Panel]:
     """Metrics that lie around 0 to 1 share a panel. Those with a unit get their own."""
     own_scale = {
         result.metric: result.metric.name
@@ -154,9 +152,9 @@ def _side_by_side(report: Report, results: list[Result], colours: Colours) -> li
     return panels
 
 
-def _by_group(report: Report, pairs: list[tuple[Result, Result]], colours: Colours) -> Panel:
+def _by_group(report: Results, pairs: list[tuple[Result, Result]], colours: Colours) -> Panel:
     first = pairs[0][0]
-    name, groups = shortened(first.metric.name, 22), shortened(", ".join(report.by), 16)
+    name, groups = shortened(first.metric.name, 22), shortened(", ".join(report.headings), 16)
     title = f"{name}: differences" if is_difference(first) else f"{name} by {groups}"
     if len(report.sizes) > _MOST_GROUPS_LISTED:
         caption = "; ".join(filter(None, [_direction(first), "dotted: all rows"]))
@@ -171,13 +169,14 @@ def _by_group(report: Report, pairs: list[tuple[Result, Result]], colours: Colou
     return functools.partial(_draw_dots, view, rows, dots)
 
 
-def value_panels(report: Report, colours: Colours) -> list[Panel]:
+def value_panels(report: Results, colours: Colours) -> list[Panel]:
     pairs = [
         (result, overall)
         for result, overall in zip(report.results, report.overall.results, strict=True)
-        if result.values.ndim == 1 and result.metric.function in TRAITS
+        if result.values.ndim == 1
+        and "threshold" not in getattr(result.metric.function, "__name__", "")
     ]
-    if not report.by:
+    if not report.headings:
         return _side_by_side(report, [result for result, _ in pairs], colours)
     shared: dict[Any, list[tuple[Result, Result]]] = {}
     for pair in pairs:

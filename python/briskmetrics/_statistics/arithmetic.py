@@ -1,7 +1,6 @@
 """The few operations that differ between floats and arrays, so that formulas need not."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -50,7 +49,7 @@ def anywhere(condition: Value) -> bool:
     return bool(np.count_nonzero(condition) if isinstance(condition, np.ndarray) else condition)
 
 
-def plain(value: Value) -> Any:
+def plain(value: Value) -> Value:
     """A Python float, unless the value has an axis."""
     return value if type(value) is np.ndarray and value.ndim else float(value)
 
@@ -60,7 +59,7 @@ def as_integers(counts: Value) -> Value:
     return counts if anywhere(abs(counts) > 2**53) else counts.astype(np.int64)
 
 
-def against(values: Any, table: Value) -> Value:
+def against(values: Value, table: Value) -> Value:
     """One value for each entry of a table's first axis, shaped to broadcast against it."""
     return np.asarray(values).reshape(-1, *[1] * (table.ndim - 1))
 
@@ -71,7 +70,7 @@ def weighted_mean(values: Value, weights: Value) -> Value:
     return ratio(np.add.reduce(kept * weights), np.add.reduce(weights + 0.0 * np.isnan(values)))
 
 
-def needing_two_rows(score: Any, rows: Value, name: str) -> Any:
+def needing_two_rows(score: Value, rows: Value, name: str) -> Value:
     if not anywhere(few := rows < 2):
         return score
     warn(f"{name} score is not well-defined with less than two samples.", where=few)

@@ -1,0 +1,165 @@
+"""Which columns of a source an evaluation reads, and which argument each becomes."""
+
+import contextlib
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from .._errors import InputError, require
+from .._inputs.labels import in_order
+from .._inputs.numbers import vector
+from .._inputs.positive import as_class
+from .._io.batch import Locate, Role, SourceError
+from .._metrics.metric import Metric
+from .._options import bad_option
+from .._types import Data, Label
+from .batch import Batch
+from .plan import Layout, Plan, Request, Source, argument_name
+
+Names: TypeAlias = str | Sequence[str]
+# One column, or several that form a matrix: in order, or by class.
+Matrix: TypeAlias = Names | Mapping[str, str] | Mapping[int, str] | Mapping[Label, str]
+# A column for each model, one model's column for each class, or the columns of each model.
+Models: TypeAlias = Matrix | Mapping[str, Matrix]
+_Columns: TypeAlias = str | tuple[str, ...] | dict[Label, str]
+
+
+def _names(value: object, argument: str) -> tuple[str, ...]:
+    names = (value,) if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise bad_option(argument, "a column name or a list of them", value)
+    return tuple(names)
+
+
+def _columns(value: object, argument: str) -> _Columns:
+    names = _names([*value.values()] if isinstance(value, Mapping) else value, argument)
+    if not names:
+        raise bad_option(argument, "at least one column", value)
+    return dict(value) if isinstance(value, Mapping) else names[0] if len(names) == 1 else names
+
+
+def _models(value: object, argument: str) -> dict[Source, _Columns]:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        names = _names(value, argument)
+        require(len(set(names)) == len(names), f"{argument} names a column twice: {[*names]}.")
+        value = {name: name for name in names}
+    elif argument == "y_score" and len(value) > 1 and {*map(type, value.values())} == {str}:
+        value = {argument: value}
+    return {(argument, str(model)): _columns(each, argument) for model, each in value.items()}
+
+
+def in_column_order(columns: _Columns) -> tuple[str, ...]:
+    if isinstance(columns, dict):
+        return tuple(columns[label] for label in in_order(columns))
+    return (columns,) if isinstance(columns, str) else columns
+
+
+class Selection:
+    """The columns that `evaluate` was given. Plain data, so it can be sent to workers."""
+
+    def __init__(
+        self,
+        y_true: Matrix,
+        y_pred: Models | None,
+        y_score: Models | None,
+        by: Names | None,
+        **others: str | None,
+    ) -> None:
+        """`others` name the columns of "sample_weight", "groups" and "clusters"."""
+        self.truth = _columns(y_true, "y_true")
+        self.models = _models(y_pred, "y_pred") | _models(y_score, "y_score")
+        self.by = tuple(dict.fromkeys(() if by is None else _names(by, "by")))
+        self.others = {argument: name for argument, name in others.items() if name is not None}
+        for argument, name in self.others.items():
+            if not isinstance(name, str):
+                raise bad_option(argument, "a column name", name)
+        named = {frozenset(c) for c in (self.truth, *self.models.values()) if isinstance(c, dict)}
+        require(len(named) < 2, "Every model must name its columns by the same classes.")
+
+    def columns_of(self, argument: str) -> list[tuple[str, ...]]:
+        """Of each model."""
+        return [in_column_order(c) for (own, _), c in self.models.items() if own == argument]
+
+    def as_scores(self) -> Self:
+        """With the predictions taken as scores, if there are no others."""
+        other = copy.copy(self)
+        if not self.columns_of("y_score"):
+            other.models = {("y_score", model): c for (_, model), c in self.models.items()}
+        return other
+
+    def typed(self, like: Label) -> Self:
+        """With classes that were named in text in the type of this label."""
+        other = copy.copy(self)
+        other.models = {
+            source: {as_class(label, like): name for label, name in c.items()}
+            if isinstance(c, dict)
+            else c
+            for source, c in self.models.items()
+        }
+        return other
+
+    def plan(self, request: Request) -> Plan:
+        """Making it checks all that needs no rows."""
+        named = next((in_order(c) for c in self.models.values() if isinstance(c, dict)), None)
+        if named and isinstance(self.truth, str):
+            # Such columns must be matched with their classes, not by position.
+            known = [each if each.classes else each.with_classes(named) for each in request.metrics]
+            request = request._replace(metrics=known)
+        plan = Plan(request, Layout(tuple(self.models), self.by))
+        plan.check_groups(self.others.get("groups"))
+        return plan
+
+    def roles(self, metrics: Sequence[Metric]) -> dict[str, Role]:
+        """The truth comes first. A column with two uses is read for the stricter one."""
+        takes = {leaf.takes for each in metrics for leaf in each._leaves()}
+        truth = Role.ITEMS if "items" in takes else Role.NUMBER if "values" in takes else Role.LABEL
+        roles = dict.fromkeys(in_column_order(self.truth), truth) | dict.fromkeys(
+            self.by, Role.GROUP
+        )
+        roles |= dict.fromkeys(self.others.values(), Role.KEY)
+        for (argument, _), columns in {("y_true", ""): self.truth, **self.models}.items():
+            is_like_truth = argument != "y_score" and isinstance(columns, str)
+            roles |= dict.fromkeys(
+                in_column_order(columns), truth if is_like_truth else Role.NUMBER
+            )
+        weight = self.others.get("sample_weight")
+        return roles if weight is None else roles | {weight: Role.NUMBER}
+
+    def batch(self, columns: Mapping[str, Data]) -> Batch:
+        def gathered(own: _Columns) -> Data:
+            if isinstance(own, str):
+                return columns[own]
+            return np.stack(
+                [np.asarray(vector(columns[n], n)) for n in in_column_order(own)], axis=1
+            )
+
+        models: dict[str, dict[str, Data]] = {}
+        for (argument, model), own in self.models.items():
+            models.setdefault(argument, {})[model] = gathered(own)
+        weights, groups = (
+            columns[self.others[a]] if a in self.others else None
+            for a in ("sample_weight", "groups")
+        )
+        by = {name: columns[name] for name in self.by} or None
+        return Batch(
+            gathered(self.truth), models.get("y_pred"), models.get("y_score"), weights, by, groups
+        )
+
+    @contextlib.contextmanager
+    def locating_errors(self, locate: Locate) -> Iterator[None]:
+        """Rewords an error about an argument's row as one about a source's row and column."""
+        try:
+            yield
+        except InputError as error:
+            known = {argument_name(source): c for source, c in self.models.items()} | self.others
+            names = in_column_order(
+                {"y_true": self.truth, **known}.get(error.argument, error.argument)
+            )
+            names = names if error.column is None or len(names) == 1 else names[error.column :][:1]
+            place = f"column {names[0]!r}" if len(names) == 1 else f"columns {list(names)}"
+            problem = error.problem.removeprefix(f"Input {error.argument} ").rstrip(",")
+            raise SourceError(f"{locate(error.row)}, {place}: {problem}") from None

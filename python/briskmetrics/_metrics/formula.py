@@ -1,0 +1,115 @@
+"""A metric is the statistics that it needs and a formula over their summaries."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+from .._inputs.forms import Numbers
+from .._inputs.numbers import LEAST_WEIGHT, sample_weights, weightless
+from .._options import bad_option
+from .._statistics.protocol import Columns, S, Statistic, Weighed
+from .._types import Data, Value
+
+# One number. It is an array instead if an option such as `average=None` asks for one.
+Score: TypeAlias = float | Any
+Function: TypeAlias = Callable[..., Score]
+# "predictions" are whatever a model predicts, for a user's function.
+Takes = Literal["labels", "values", "scores", "probabilities", "items", "predictions"]
+# Which values are better: higher ones, lower ones, or neither way, as for a bias or a table.
+Better = Literal["higher", "lower", "neither"]
+F = TypeVar("F", bound=Function)
+_new_tuple = tuple.__new__
+
+
+class Formula:
+    """`finish` takes a summary of each statistic, and gives a float, or an array over slots.
+
+    So one definition serves a call, a stream, groups, replicates and clusters.
+    """
+
+    __slots__ = ("finish", "statistics")
+    # Whether resampling says how sure the value is.
+    has_interval = True
+
+    def __init__(self, finish: Callable[..., Value], *statistics: Statistic[Weighed]) -> None:
+        self.finish, self.statistics = finish, statistics
+
+    def of(
+        self, y_true: Data, y_pred: Data, sample_weight: Data | None, groups: Data | None = None
+    ) -> Value:
+        """The value for these rows."""
+        weights = None if sample_weight is None else sample_weights(sample_weight)
+        # Calling the class would add a tenth to a small metric.
+        columns = _new_tuple(Columns, (y_true, y_pred, weights, None, groups, None, None))
+        if weights is None and len(statistics := self.statistics) == 1:
+            return self.finish(statistics[0].read(columns))
+        return self.checked([statistic.read(columns) for statistic in self.statistics], weights)
+
+    def checked(self, summaries: Sequence[Weighed], weights: Numbers | None) -> Value:
+        """The value for summaries without slots, which must have some weight."""
+        if weights is not None and -LEAST_WEIGHT < (total := summaries[0].weight) < LEAST_WEIGHT:
+            raise weightless(weights, total)
+        return self.finish(*summaries)
+
+    def check(self, *summaries: Any) -> None:
+        """Refuses a stream as soon as it cannot be scored. Kept rows come as their `Shape`."""
+        if not any(statistic.keeps_rows for statistic in self.statistics):
+            self.finish(*summaries)
+
+    def remark(self, model: str, *summaries: Any) -> str | None:
+        """What a report should say about all rows together, besides the value."""
+        return None
+
+
+def summary_of(
+    statistic: Statistic[S], y_true: Data, y_pred: Data, sample_weight: Data | None
+) -> S:
+    """For a function that is more than one formula."""
+    return Formula(lambda summary: summary, statistic).of(y_true, y_pred, sample_weight)
+
+
+class Definition(NamedTuple):
+    takes: Takes
+    better: Better
+    # Takes the function's options, and checks them.
+    formula: Callable[..., Formula]
+
+
+DEFINITIONS: dict[Function, Definition] = {}
+
+
+def catalogued(
+    takes: Takes, better: Better, formula: Formula | Callable[..., Formula]
+) -> Callable[[F], F]:
+    """Makes a function usable by name. It stays as it is, since other libraries inspect it."""
+
+    def record(function: F) -> F:
+        build = (lambda: formula) if isinstance(formula, Formula) else formula
+        DEFINITIONS[function] = Definition(takes, better, build)
+        return function
+
+    return record
+
+
+_NOT_OPTIONS = ("sample_weight", "groups", "y_pred", "per_query", "return_share")
+
+
+@functools.cache
+def options_of(function: Function) -> dict[str, object]:
+    """The options of one of our functions, with their defaults."""
+    parameters = list(inspect.signature(function).parameters.values())[2:]
+    return {p.name: p.default for p in parameters if p.name not in _NOT_OPTIONS}
+
+
+def formula_of(function: Function, options: Mapping[str, object], **more: object) -> Formula:
+    """The formula behind one of our functions. `more` goes to it unchecked."""
+    allowed, name = options_of(function), function.__name__.removesuffix("_score")
+    for option in options.keys() - allowed.keys():
+        raise bad_option(
+            option, f"left out: the options of {name} are {[*allowed]}", options[option]
+        )
+    for option, default in allowed.items():
+        if default is inspect.Parameter.empty and option not in options:
+            raise bad_option(option, f"given, as in metric({name!r}, {option}=2)", None)
+    return DEFINITIONS[function].formula(**{**allowed, **options, **more})
