@@ -21,8 +21,8 @@ __all__ = [
     "confidence_interval", "confusion_counts", "confusion_matrix", "confusion_matrix_at_thresholds",
     "coverage_error", "d2_absolute_error_score", "d2_brier_score", "d2_log_loss_score",
     "d2_pinball_score", "d2_tweedie_score", "dcg_score", "default_metrics", "det_curve", "evaluate",
-    "expected_calibration_error", "explained_variance_score", "f1_score", "fbeta_score",
-    "get_num_threads", "get_scorer", "get_scorer_names", "gini_score", "group_auc_score",
+    "expected_calibration_error", "explained_variance_score", "f1_score", "fbeta_score", "fnr",
+    "fpr", "get_num_threads", "get_scorer", "get_scorer_names", "gini_score", "group_auc_score",
     "hamming_loss", "hinge_loss", "hit_rate_at_k", "jaccard_score", "ks_score",
     "label_ranking_average_precision_score", "label_ranking_loss", "log_loss", "matthews_corrcoef",
     "max_error", "mean_absolute_error", "mean_absolute_percentage_error",
@@ -30,11 +30,12 @@ __all__ = [
     "mean_pinball_loss", "mean_poisson_deviance", "mean_squared_error", "mean_squared_log_error",
     "mean_tweedie_deviance", "median_absolute_error", "metric", "metric_at_thresholds",
     "multilabel_confusion_matrix", "multilabel_log_loss", "ndcg_at_k", "ndcg_score",
-    "normalized_entropy", "precision_at_k", "precision_recall_curve",
+    "normalized_entropy", "npv", "ppv", "precision_at_k", "precision_recall_curve",
     "precision_recall_fscore_support", "precision_score", "quadratic_weighted_kappa",
     "qwk_thresholds", "r2_score", "recall_at_k", "recall_score", "reciprocal_rank_at_k",
     "roc_auc_score", "roc_curve", "root_mean_squared_error", "root_mean_squared_log_error",
-    "set_num_threads", "simd_level", "textbook", "top_k_accuracy_score", "zero_one_loss",
+    "sensitivity", "set_num_threads", "simd_level", "specificity", "textbook",
+    "top_k_accuracy_score", "zero_one_loss",
 ]
 __version__ = _core.VERSION
 

@@ -61,6 +61,7 @@ AGREEMENT = [
     "accuracy", "balanced_accuracy", "kappa", "mcc", "hamming_loss", "zero_one_loss", "f1_macro",
     "recall_weighted", "precision_micro", "jaccard_macro", M("kappa", weights="quadratic"),
 ]  # fmt: skip
+RATES = ["sensitivity", "specificity", "ppv", "npv", "fpr", "fnr"]
 
 
 def binary(rng, n, classes, scores):
@@ -78,6 +79,7 @@ def binary(rng, n, classes, scores):
         return Problem(classes[y], p, "y_score", metrics, rng.integers(0, 8, n), classes[1].item())
     metrics = [M(name, **positive) for name in ("f1", "precision", "recall", "jaccard")]
     metrics += [M("fbeta", beta=2, **positive), "confusion_matrix", *AGREEMENT]
+    metrics += [M(name, **positive) for name in RATES]
     metrics += ["positive_likelihood_ratio", "negative_likelihood_ratio"]
     return Problem(classes[y], classes[(p > 0.5) * 1], "y_pred", metrics, None, classes[1].item())
 
@@ -93,6 +95,7 @@ def multiclass(rng, n, classes, scores):
         ]  # fmt: skip
         return Problem(classes[y], p, "y_score", metrics)
     metrics = [*AGREEMENT, "confusion_matrix", M("f1", average=None)]
+    metrics += [M("specificity", average="micro"), M("npv", average="macro")]
     return Problem(classes[y], classes[p.argmax(axis=1)], "y_pred", metrics)
 
 

@@ -240,6 +240,8 @@ REFERENCES = {
     ),
     "f1_score": f_score,
     "fbeta_score": f_score,
+    "fnr": of_counts(lambda tp, fp, fn, tn: fn / (fn + tp)),
+    "fpr": of_counts(lambda tp, fp, fn, tn: fp / (fp + tn)),
     "gini_score": lambda *rows: 2 * pair_auc(*rows) - 1,
     "group_auc_score": group_auc,
     "hamming_loss": row_mean(
@@ -282,7 +284,9 @@ REFERENCES = {
     ),
     "ndcg_score": row_mean(lambda y, s, k=math.inf: over(dcg(y, s, k), dcg(y, y, k))),
     "normalized_entropy": lambda *rows: against_frequencies(surprise, *rows),
+    "npv": of_counts(lambda tp, fp, fn, tn: tn / (tn + fn)),
     "pk": row_mean(pk),
+    "ppv": precision,
     "precision_at_k": of_hits(lambda hits, relevant, k: over(len(hits), k)),
     "precision_recall_curve": precisions,
     "precision_recall_fscore_support": scores_and_support,
@@ -296,6 +300,8 @@ REFERENCES = {
     "roc_curve": roc,
     "root_mean_squared_error": per_output(lambda *rows: squared(*rows).sqrt()),
     "root_mean_squared_log_error": per_output(lambda *rows: squared_log(*rows).sqrt()),
+    "sensitivity": recall,
+    "specificity": of_counts(lambda tp, fp, fn, tn: tn / (tn + fp)),
     "top_k_accuracy_score": top_k,
     "zero_one_loss": row_mean(lambda y, p: y != p),
 }

@@ -115,6 +115,7 @@ def _each(option, *values, **fixed):
 
 
 _RATIOS = "precision_score recall_score f1_score jaccard_score"
+_RATES = "sensitivity specificity ppv npv fpr fnr"
 _AREAS = "roc_auc_score average_precision_score"
 _ERRORS = """mean_absolute_error mean_squared_error root_mean_squared_error mean_squared_log_error
     root_mean_squared_log_error mean_absolute_percentage_error mean_percentage_error
@@ -131,6 +132,10 @@ CASES = [
     *_cases("classification_report", "classes", {"output_dict": True}),
     *_cases(f"{_RATIOS} confusion_counts class_likelihood_ratios", "binary"),
     *_cases(_RATIOS, "classes", {"average": "macro"}),
+    *_cases(_RATES, "binary"),
+    *_cases("specificity", "classes", *_each("average", "micro", "macro", "weighted", None)),
+    *_cases("sensitivity ppv npv fpr fnr", "classes", {"average": "macro"}),
+    *_cases("fpr", "indicators", {"average": "macro"}),
     *_cases("f1_score", "many_classes", {"average": "weighted"}),
     *_cases("fbeta_score", "indicators", *_each("average", "micro", "samples", beta=2)),
     *_cases(f"{_AREAS} gini_score ks_score", "scored"),

@@ -11,6 +11,7 @@ from .decisions import *
 from .label_ranking import *
 from .precision_recall import *
 from .probability import *
+from .rates import *
 from .regression import *
 from .report import *
 from .retrieval import *
