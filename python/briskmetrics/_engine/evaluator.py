@@ -37,14 +37,25 @@ def checked_request(
 class Evaluator:
     """Accumulates metrics over batches. Any split, merged in any order, gives the one-call answer.
 
-    `metrics` are names, `metric(...)` objects or functions. With `threshold`, metrics of
-    labels can be computed from scores alone. `pos_label` is the class that high scores speak for.
     An evaluator pickles, and threads may share it.
 
-    >>> evaluator = Evaluator(["roc_auc", "accuracy"], threshold=0.5)
-    >>> evaluator = evaluator.update([0, 0], y_score=[0.1, 0.6]).update([1, 1], y_score=[0.4, 0.9])
-    >>> evaluator.compute()["roc_auc"]
-    0.75
+    Args:
+        metrics: One metric or a list. Each is a name such as "f1_macro", a `metric(...)`, or a
+            function.
+        threshold: Where metrics of labels cut the scores: a score at or above it predicts the
+            positive class. A metric's own threshold wins. There is no default.
+        pos_label: The class that high scores speak for. By default it is told from the names of the
+            classes and columns, and a result that depends on it is refused if they do not tell.
+
+    Raises:
+        ValueError: For an unknown metric, a bad option, or two metrics of the same name.
+
+    Examples:
+        >>> evaluator = Evaluator(["roc_auc", "accuracy"], threshold=0.5)
+        >>> evaluator = evaluator.update([0, 0], y_score=[0.1, 0.6])
+        >>> evaluator = evaluator.update([1, 1], y_score=[0.4, 0.9])
+        >>> evaluator.compute()["roc_auc"]
+        0.75
     """
 
     def __init__(
@@ -94,8 +105,25 @@ class Evaluator:
     ) -> Self:
         """Adds a batch, which may be empty. A batch that is refused changes nothing.
 
-        `y_pred` and `y_score` are columns, or dicts of columns by model. `by` is a column, or a
-        dict or frame of columns. `groups` is for group AUC.
+        Every batch must bring the same models and the same `by` columns.
+
+        Args:
+            y_true: The true labels, values or relevant items.
+            y_pred: The predicted labels, values or ranked lists, or a dict of such columns by
+                model.
+            y_score: The scores or probabilities, or a dict of such columns by model. A matrix has a
+                column for each class.
+            sample_weight: A weight for each row.
+            by: A column, or a dict or frame of columns, to report each of their groups.
+            groups: For group AUC only: each row's user, or whatever else rows are ranked within.
+
+        Returns:
+            This evaluator.
+
+        Raises:
+            InputError: For a bad value, with its argument and row.
+            ValueError: If a metric lacks an input, an input plays no part, lengths differ, or the
+                inputs are not those of earlier batches.
         """
         batch = Batch(y_true, y_pred, y_score, sample_weight, by, groups)
         with self._lock:
@@ -113,7 +141,18 @@ class Evaluator:
             return self._stream.plan, state
 
     def merge(self, other: "Evaluator") -> Self:
-        """Adds the rows of another evaluator of the same metrics and inputs, which is unchanged."""
+        """Adds the rows of another evaluator of the same metrics and inputs, which is unchanged.
+
+        Args:
+            other: An evaluator with the same metrics, threshold, positive class, models and `by`
+                columns.
+
+        Returns:
+            This evaluator.
+
+        Raises:
+            ValueError: If `other` is not such an evaluator.
+        """
         if not isinstance(other, Evaluator):
             raise bad_option("other", "an Evaluator", other)
         mine, theirs = (repr([m._as_data() for m in each.metrics]) for each in (self, other))
@@ -146,18 +185,46 @@ class Evaluator:
         return self
 
     def compute(self) -> Report:
-        """The report on all rows so far. More batches may follow."""
+        """The report on all rows so far. More batches may follow.
+
+        Returns:
+            Each metric of each model, for each group if batches had `by`. A group in which a metric
+            is undefined has NaN and a reason.
+
+        Raises:
+            ValueError: If there are no rows, or they do not suit a metric, as when its result
+                depends on a positive class that is not known.
+        """
         if (snapshot := self._snapshot()) is None:
             raise ValueError("There are no rows to evaluate: the input is empty.")
         return Report(results_of(*snapshot))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the state as plain data. The file is replaced whole or not at all."""
+        """Writes the state as plain data. The file is replaced whole or not at all.
+
+        Args:
+            path: Where to write. The file includes any rows that the metrics hold, as AUC does.
+
+        Raises:
+            ValueError: If a metric is a function of your own, since the file holds no code.
+            OSError: If the file cannot be written.
+        """
         container.write(path, container.pack(saving.request_tree(self._request) | self._tree()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The evaluator in a file that `save` wrote. A damaged file is a ValueError."""
+        """Reads a file that `save` wrote, in this release or an earlier one.
+
+        Args:
+            path: The file.
+
+        Returns:
+            An evaluator, which can take more batches, merge and compute.
+
+        Raises:
+            ValueError: If the file is damaged, is no state, or is of a later format.
+            OSError: If it cannot be read.
+        """
         return cls._from_bytes(container.read(path), os.fspath(path))
 
     def _tree(self) -> Tree:

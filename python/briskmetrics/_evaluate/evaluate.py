@@ -171,8 +171,33 @@ def default_metrics(
 ) -> list[Metric]:
     """The metrics that `evaluate` chooses when none are named. It reads the source to tell.
 
-    >>> default_metrics({"y": [1.5, 2.0], "p": [1.0, 2.5]}, y_true="y", y_pred="p")
-    [<metric rmse>, <metric mae>, <metric r2>]
+    Args:
+        source: A table or files, as for `evaluate`, but no stream and no Dask or Spark frame.
+        y_true: The column of true labels, values or relevant items.
+        y_pred: The column of predicted labels, values or ranked lists, or a list with one for each
+            model.
+        y_score: The column of scores, or a list with one for each model. `{class: column}` gives
+            one model a score for each class, and `{model: columns}` names several.
+        groups: The column of each row's user, which adds group AUC.
+        threshold: Where scores are cut, which adds the metrics of labels.
+        pos_label: The class that high scores speak for. By default it is told from the names of the
+            classes and columns, and a result that depends on it is refused if they do not tell.
+        na_values: The words that stand for a missing value in text files and workbooks. By default,
+            the content of each file decides.
+        encoding: The encoding of text files. By default, the content of each file decides.
+        plot: Whether to add the confusion matrix, for a plot, if there are labels of few classes.
+
+    Returns:
+        Metrics that suit the values, which you can add to and pass on.
+
+    Raises:
+        ValueError: If a column is absent, the source can be read only once, or no metric suits the
+            values.
+        OSError: If a file cannot be read.
+
+    Examples:
+        >>> default_metrics({"y": [1.5, 2.0], "p": [1.0, 2.5]}, y_true="y", y_pred="p")
+        [<metric rmse>, <metric mae>, <metric r2>]
     """
     selection = Selection(y_true, y_pred, y_score, None, groups=groups)
     job = Job.of(source, selection, ReadOptions.checked(False, na_values, encoding), None)
@@ -205,11 +230,56 @@ def evaluate(
 ) -> Report:
     """Several metrics, for several models and groups, in one pass over a source of any size.
 
-    >>> logs = {"click": [0, 1, 0, 1], "a": [0.2, 0.7, 0.6, 0.4]}
-    >>> logs["country"] = ["de", "de", "fr", "fr"]
-    >>> report = evaluate(logs, ["roc_auc"], y_true="click", y_score="a", by="country")
-    >>> report["roc_auc"], report.overall["roc_auc"]
-    ({'de': 1.0, 'fr': 0.0}, 0.75)
+    Args:
+        source: A data frame, an Arrow table or dataset, a dict of columns or an iterable of
+            batches; a path, a pattern, a folder or a list of them; a Dask or Spark frame; or a
+            `Submission`.
+        metrics: One metric or a list. Each is a name such as "f1_macro", a `metric(...)`, or a
+            function. By default the values choose, which takes another pass.
+        y_true: The column of true labels, values or relevant items.
+        y_pred: The column of predicted labels, values or ranked lists, or a list with one for each
+            model.
+        y_score: The column of scores, or a list with one for each model. `{class: column}` gives
+            one model a score for each class, and `{model: columns}` names several.
+        sample_weight: The column of weights.
+        by: One or more columns, to report each of their groups.
+        groups: For group AUC only: the column within whose values rows are ranked, such as the
+            user.
+        threshold: Where metrics of labels cut the scores: a score at or above it predicts the
+            positive class. A metric's own threshold wins. There is no default.
+        pos_label: The class that high scores speak for. By default it is told from the names of the
+            classes and columns, and a result that depends on it is refused if they do not tell.
+        drop_nulls: Whether to leave out rows with nulls, rather than refuse them.
+        na_values: The words that stand for a missing value in text files and workbooks. By default,
+            the content of each file decides.
+        encoding: The encoding of text files. By default, the content of each file decides.
+        confidence: A level such as 0.95, which adds intervals and each later model's paired
+            difference from the first. The columns in use are then held in memory.
+        method: How intervals are found. See `confidence_interval`.
+        n_resamples: The number of bootstrap replicates.
+        clusters: The column of each row's user, or whatever else shares errors, to resample those
+            whole.
+        stratify: Whether replicates keep the size of each class.
+        seed: Fixes the bootstrap's draws.
+        progress: Called after each batch with the rows read so far and their share of the source,
+            which is None if that is not known.
+
+    Returns:
+        Each metric of each model, for each group if there is a `by`.
+
+    Raises:
+        InputError: For a bad value, with its column and row.
+        ValueError: For an absent column, a malformed file, no rows, a bad option, or an argument
+            that would have no effect.
+        TooLargeError: If the request is past a stated limit.
+        OSError: If a file cannot be read.
+
+    Examples:
+        >>> logs = {"click": [0, 1, 0, 1], "a": [0.2, 0.7, 0.6, 0.4]}
+        >>> logs["country"] = ["de", "de", "fr", "fr"]
+        >>> report = evaluate(logs, ["roc_auc"], y_true="click", y_score="a", by="country")
+        >>> report["roc_auc"], report.overall["roc_auc"]
+        ({'de': 1.0, 'fr': 0.0}, 0.75)
     """
     check_flag("drop_nulls", drop_nulls)
     check_flag("stratify", stratify)

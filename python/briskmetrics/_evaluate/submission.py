@@ -15,6 +15,11 @@ class Submission:
     """A source for `evaluate`: two files whose rows are matched by the id in the column `on`.
 
     Predictions and scores come from the submission, and all other columns from the solution.
+
+    Attributes:
+        solution: The path of the file with the truth.
+        submission: The path of the file with the predictions, in any order.
+        on: The column of ids. Each id must be in both files, once.
     """
 
     solution: str | os.PathLike[str]

@@ -32,10 +32,17 @@ _DELONG_FLOORS: dict[Function, float] = {roc_auc_score: 0.0, gini_score: -1.0}
 @public
 @dataclasses.dataclass(frozen=True)
 class Interval:
-    """A metric and its confidence interval.
+    """A metric and its confidence interval, as `confidence_interval` returns them.
 
-    `n_undefined` counts the bootstrap replicates, of `n_resamples`, in which the metric had no
-    value. They are left out.
+    Attributes:
+        value: The metric on all rows.
+        low: The lower end of the interval.
+        high: Its upper end.
+        standard_error: The standard error of the value.
+        confidence: The level of the interval, such as 0.95.
+        method: The method that was used.
+        n_resamples: The number of bootstrap replicates, or 0 if there were none.
+        n_undefined: The replicates that were left out because the metric had no value in them.
     """
 
     value: float
@@ -51,7 +58,21 @@ class Interval:
 @public
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    """Model a less model b, its confidence interval, and the two-sided p-value against zero."""
+    """Model a less model b on the same rows, as `compare` returns it.
+
+    Attributes:
+        difference: `value_a - value_b`.
+        low: The lower end of the difference's confidence interval.
+        high: Its upper end.
+        p_value: The two-sided p-value against a difference of zero.
+        standard_error: The standard error of the difference.
+        value_a: The metric of model a.
+        value_b: The metric of model b.
+        confidence: The level of the interval, such as 0.95.
+        method: The method that was used.
+        n_resamples: The number of bootstrap replicates, or 0 if there were none.
+        n_undefined: The replicates that were left out because the metric had no value in them.
+    """
 
     difference: float
     low: float
@@ -256,17 +277,32 @@ def confidence_interval(
 ) -> Interval:
     """A metric with its confidence interval and standard error.
 
-    `metric` is a name, a `metric(...)` or one of our functions, and `y_pred` whatever it takes:
-    labels, scores, values or ranked lists. `options` go to the metric.
+    Args:
+        metric: A name, a `metric(...)` or a function, whose value is a single number.
+        y_true: The true labels, values or relevant items.
+        y_pred: Whatever the metric takes: labels, scores, values or ranked lists.
+        method: "delong", for an unweighted binary AUC, or "bootstrap". "auto" prefers DeLong.
+        confidence: The level of the interval, between 0 and 1.
+        n_resamples: The number of bootstrap replicates.
+        clusters: Each row's user, or whatever else shares errors, to resample those whole.
+        seed: Fixes the draws. The same seed gives the same result on any number of threads.
+        stratify: True keeps the size of each class in every replicate, and a column keeps that of
+            each of its values.
+        sample_weight: A weight for each row, which it keeps when it is drawn.
+        groups: For group AUC only: each row's user.
+        **options: For the metric, such as `threshold=0.5` or `beta=2`.
 
-    `method` is "delong", for an unweighted binary AUC, or "bootstrap"; "auto" prefers DeLong.
-    `clusters` gives each row's user, or whatever else shares errors, and resamples those whole.
-    `stratify=True` keeps the size of each class, and a column keeps that of each of its values.
-    The same `seed` gives the same result on any number of threads.
+    Returns:
+        The value and its interval. Where there are too few rows, the ends are NaN, with a warning.
 
-    >>> result = confidence_interval("roc_auc", [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
-    >>> round(result.value, 3), round(result.low, 3), result.high
-    (0.889, 0.581, 1.0)
+    Raises:
+        ValueError: For a bad value or option, or a metric or method that does not apply.
+        TooLargeError: If there are too many rows for that many replicates.
+
+    Examples:
+        >>> result = confidence_interval("roc_auc", [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+        >>> round(result.value, 3), round(result.low, 3), result.high
+        (0.889, 0.581, 1.0)
     """
     settings = Settings(method, confidence, n_resamples, seed).checked()
     models = {"y_pred": y_pred}
@@ -294,12 +330,34 @@ def compare(
 ) -> Comparison:
     """The metric of model `a` less that of model `b` on the same rows, with a paired test.
 
-    The other arguments are those of `confidence_interval`.
+    Args:
+        metric: A name, a `metric(...)` or a function, whose value is a single number.
+        y_true: The true labels, values or relevant items.
+        a: Whatever the metric takes, from one model: labels, scores, values or ranked lists.
+        b: The same from the other model.
+        method: "delong", for an unweighted binary AUC, or "bootstrap". "auto" prefers DeLong.
+        confidence: The level of the interval, between 0 and 1.
+        n_resamples: The number of bootstrap replicates.
+        clusters: Each row's user, or whatever else shares errors, to resample those whole.
+        seed: Fixes the draws. The same seed gives the same result on any number of threads.
+        stratify: True keeps the size of each class in every replicate, and a column keeps that of
+            each of its values.
+        sample_weight: A weight for each row, which it keeps when it is drawn.
+        groups: For group AUC only: each row's user.
+        **options: For the metric, such as `threshold=0.5` or `beta=2`.
 
-    >>> scores = [1, 2, 4, 3, 5, 6]
-    >>> result = compare("roc_auc", [0, 0, 0, 1, 1, 1], scores, scores)
-    >>> result.difference, result.p_value
-    (0.0, 1.0)
+    Returns:
+        The difference, its interval, and the two-sided p-value against zero.
+
+    Raises:
+        ValueError: For a bad value or option, or a metric or method that does not apply.
+        TooLargeError: If there are too many rows for that many replicates.
+
+    Examples:
+        >>> scores = [1, 2, 4, 3, 5, 6]
+        >>> result = compare("roc_auc", [0, 0, 0, 1, 1, 1], scores, scores)
+        >>> result.difference, result.p_value
+        (0.0, 1.0)
     """
     settings = Settings(method, confidence, n_resamples, seed).checked()
     models = {"a": a, "b": b}

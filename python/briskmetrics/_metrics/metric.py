@@ -50,7 +50,19 @@ class Need(NamedTuple):
 @public
 @dataclasses.dataclass(frozen=True, eq=False)
 class Metric:
-    """A metric function with its options, under the name that reports show. See `metric`."""
+    """A metric function with its options, under the name that reports show. `metric` makes one.
+
+    Calling it gives its value for some rows.
+
+    Attributes:
+        name: What reports call it.
+        function: The function that it computes.
+        options: The keyword arguments for that function.
+        threshold: Where it cuts scores, if it is a metric of labels that was given one.
+        classes: The class of each column of scores, if they were named.
+        traits: For a function of your own, `takes` and `better`. Otherwise None.
+        of: The metrics that it is a formula of, if any.
+    """
 
     name: str
     function: Function
@@ -64,14 +76,17 @@ class Metric:
 
     @property
     def takes(self) -> Takes:
+        """What a model gives: labels, values, scores, probabilities, items or predictions."""
         return (self.traits or DEFINITIONS[self.function])[0]
 
     @property
     def better(self) -> Better:
+        """Which way is better: "higher", "lower" or "neither"."""
         return (self.traits or DEFINITIONS[self.function])[1]
 
     @property
     def needs_groups(self) -> bool:
+        """Whether it needs each row's `groups`, as group AUC does."""
         return any("groups" in statistic.roles for statistic in self._formula(None).statistics)
 
     @property
@@ -109,7 +124,21 @@ class Metric:
         groups: Data | None = None,
         pos_label: Label | None = None,
     ) -> Score:
-        """The value for these rows. With a threshold, high scores speak for `pos_label`."""
+        """The value for these rows.
+
+        Args:
+            y_true: The true labels, values or relevant items.
+            y_pred: Whatever the metric takes, or scores if it has a threshold.
+            sample_weight: A weight for each row.
+            groups: For group AUC only: each row's user.
+            pos_label: The class that high scores speak for.
+
+        Returns:
+            What the metric's function gives.
+
+        Raises:
+            ValueError: For a bad value, or rows that do not suit the metric.
+        """
         rule = None if pos_label is None else Rule(pos_label)
         formula, needs = self._bound(("y_pred", "y_score"), rule)
         weights = None if sample_weight is None else sample_weights(sample_weight)
@@ -119,14 +148,36 @@ class Metric:
         )
 
     def option(self, name: str) -> Any:
-        """The option as given, or its default, or None if the function has no such option."""
+        """Looks up one of the function's options.
+
+        Args:
+            name: The name of the option.
+
+        Returns:
+            The option as given, or its default, or None if the function has no such option.
+        """
         return self.options.get(name, None if self.traits else options_of(self.function).get(name))
 
     def with_options(self, /, **options: object) -> Self:
+        """This metric with more options. Unlike `metric`, it neither checks them nor renames.
+
+        Args:
+            **options: Keyword arguments for the function, which replace any of the same name.
+
+        Returns:
+            A new metric of the same name.
+        """
         return dataclasses.replace(self, options=self.options | options)
 
     def with_classes(self, classes: Sequence[Label]) -> Self:
-        """This metric for scores whose columns stand for these sorted classes."""
+        """This metric for scores whose columns stand for these sorted classes.
+
+        Args:
+            classes: The class of each column.
+
+        Returns:
+            A new metric of the same name.
+        """
         parts = tuple(part.with_classes(classes) for part in self.of)
         known = dataclasses.replace(self, classes=tuple(classes), of=parts)
         # For a metric of labels, `labels` means something else: those to average over.
@@ -286,10 +337,27 @@ def metric(
 ) -> Metric:
     """A metric with options, for `Evaluator`, `evaluate`, intervals, scorers and callbacks.
 
-    `what` is a name, such as "f1_macro" or "map@12", one of our functions, or your own.
+    Args:
+        what: A name such as "f1_macro" or "map@12", a `Metric`, one of our functions or
+            scikit-learn's of the same name, or your own `function(y_true, y_pred)`.
+        name: What reports call it. By default, its name and options.
+        threshold: For a metric of labels: a score at or above this predicts the positive class.
+        classes: The class of each column of scores, in sorted order.
+        better: For your own function: "higher", "lower" or, by default, "neither".
+        input: For your own function: whether it takes the "prediction", as by default, or the
+            "score".
+        of: Makes your function a formula, which takes the values of these metrics instead of rows.
+        **options: Keyword arguments for the function, such as `beta=2`.
 
-    >>> metric("fbeta", beta=2)
-    <metric fbeta(beta=2)>
+    Returns:
+        The metric, which can also be called on rows.
+
+    Raises:
+        ValueError: For an unknown name, a bad option, or an argument that would have no effect.
+
+    Examples:
+        >>> metric("fbeta", beta=2)
+        <metric fbeta(beta=2)>
     """
     if isinstance(what, functools.partial) and not what.args:
         options, what = what.keywords | options, what.func

@@ -63,8 +63,25 @@ def precision_at_k(
 ) -> Score:
     """The number of relevant items in the first `k`, over `k`.
 
-    >>> precision_at_k([{"a", "b"}], [["x", "y", "a"]], 4)
-    0.25
+    Args:
+        y_true: Each query's relevant items, in any order.
+        y_pred: Each query's ranked items, best first. A repeated item keeps its place and earns
+            credit once.
+        k: How many of the first items count.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
+
+    Returns:
+        The mean over queries, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> precision_at_k([{"a", "b"}], [["x", "y", "a"]], 4)
+        0.25
     """
     return ListMean("precision", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
@@ -81,8 +98,25 @@ def recall_at_k(
 ) -> Score:
     """The share of the relevant items that are in the first `k`.
 
-    >>> recall_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
-    0.5
+    Args:
+        y_true: Each query's relevant items, in any order.
+        y_pred: Each query's ranked items, best first. A repeated item keeps its place and earns
+            credit once.
+        k: How many of the first items count.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
+
+    Returns:
+        The mean over queries, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> recall_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
+        0.5
     """
     return ListMean("recall", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
@@ -105,11 +139,27 @@ def mean_average_precision_at_k(
 ) -> Score:
     """The sum of the precisions at each hit in the first `k`, over a denominator.
 
-    `denominator` is "min" for min(k, relevant items), as on Kaggle; "relevant" for the number of
-    relevant items; or "hits" for the number found.
+    Args:
+        y_true: Each query's relevant items, in any order.
+        y_pred: Each query's ranked items, best first. A repeated item keeps its place and earns
+            credit once.
+        k: How many of the first items count.
+        denominator: "min" for the lesser of `k` and the number of relevant items, as on Kaggle;
+            "relevant" for the number of relevant items; or "hits" for the number found.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
 
-    >>> mean_average_precision_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
-    0.16666666666666666
+    Returns:
+        The mean over queries, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> mean_average_precision_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
+        0.16666666666666666
     """
     return _average_precision(k, denominator, empty).score(y_true, y_pred, per_query, sample_weight)
 
@@ -126,8 +176,25 @@ def ndcg_at_k(
 ) -> Score:
     """The sum of 1 / log2(rank + 1) over hits in the first `k`, as a share of the best possible.
 
-    >>> ndcg_at_k([{"a"}], [["x", "y", "a"]], 3)
-    0.5
+    Args:
+        y_true: Each query's relevant items, in any order.
+        y_pred: Each query's ranked items, best first. A repeated item keeps its place and earns
+            credit once.
+        k: How many of the first items count.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
+
+    Returns:
+        The mean over queries, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> ndcg_at_k([{"a"}], [["x", "y", "a"]], 3)
+        0.5
     """
     return ListMean("ndcg", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
@@ -144,8 +211,25 @@ def reciprocal_rank_at_k(
 ) -> Score:
     """1 / the rank of the first relevant item, or 0 if none is in the first `k`.
 
-    >>> reciprocal_rank_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
-    0.3333333333333333
+    Args:
+        y_true: Each query's relevant items, in any order.
+        y_pred: Each query's ranked items, best first. A repeated item keeps its place and earns
+            credit once.
+        k: How many of the first items count.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
+
+    Returns:
+        The mean over queries, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> reciprocal_rank_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
+        0.3333333333333333
     """
     return ListMean("reciprocal_rank", k, empty).score(y_true, y_pred, per_query, sample_weight)
 
@@ -162,7 +246,24 @@ def hit_rate_at_k(
 ) -> Score:
     """1 if any relevant item is in the first `k`, else 0.
 
-    >>> hit_rate_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
-    1.0
+    Args:
+        y_true: Each query's relevant items, in any order.
+        y_pred: Each query's ranked items, best first. A repeated item keeps its place and earns
+            credit once.
+        k: How many of the first items count.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
+
+    Returns:
+        The mean over queries, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> hit_rate_at_k([{"a", "b"}], [["x", "y", "a"]], 3)
+        1.0
     """
     return ListMean("hit", k, empty).score(y_true, y_pred, per_query, sample_weight)

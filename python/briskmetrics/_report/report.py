@@ -51,10 +51,14 @@ def _matches(wanted: MetricLike) -> list[Callable[[Metric], bool]]:
 class Report(Mapping[str, Any]):
     """What `evaluate` and `Evaluator.compute` return. It maps each metric's name to its value.
 
-    >>> from briskmetrics import evaluate
-    >>> report = evaluate({"y": [1, 2], "p": [2, 2]}, ["mae"], y_true="y", y_pred="p")
-    >>> report["mae"], report.rows()
-    (0.5, [{'model': 'p', 'metric': 'mae', 'value': 0.5, 'n': 2}])
+    With `by`, a value is a dict by group. With several models, it is a dict of those by model.
+    Another name of the metric, or the metric itself, also serves as a key.
+
+    Examples:
+        >>> from briskmetrics import evaluate
+        >>> report = evaluate({"y": [1, 2], "p": [2, 2]}, ["mae"], y_true="y", y_pred="p")
+        >>> report["mae"], report.rows()
+        (0.5, [{'model': 'p', 'metric': 'mae', 'value': 0.5, 'n': 2}])
     """
 
     # Values may be arrays, which do not compare as a whole.
@@ -122,10 +126,13 @@ class Report(Mapping[str, Any]):
         return sum(1 for _ in self)
 
     def rows(self) -> list[dict[str, Any]]:
-        """One dict per group, metric and model: the `by` columns, model, metric, value and n.
+        """The report as a long table.
 
-        A row also has a `reason` if its metric is undefined, `labels` if its value is a confusion
-        matrix, and `low`, `high`, `standard_error` and `p_value` where they were asked for.
+        Returns:
+            One dict per group, metric and model: the `by` columns, `model`, `metric`, `value` and
+            `n`. A row also has a `reason` if its metric is undefined, `labels` if its value is a
+            confusion matrix, and `low`, `high`, `standard_error` and `p_value` where they were
+            asked for.
         """
         columns, by = self._results.columns(), self.by
         return [
@@ -134,27 +141,66 @@ class Report(Mapping[str, Any]):
         ]
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """The rows as a pandas DataFrame."""
+        """The rows as a pandas DataFrame.
+
+        Returns:
+            A frame with the columns of `rows`.
+
+        Raises:
+            ImportError: If pandas is not installed.
+        """
         return frames.to_pandas(self._results.columns(), self._results.key_columns())
 
     def to_polars(self) -> "polars.DataFrame":
-        """The rows as a Polars DataFrame. Values that are not scalars go in a column `matrix`."""
+        """The rows as a Polars DataFrame.
+
+        Returns:
+            A frame with the columns of `rows`. Values that are not scalars go in a column `matrix`.
+
+        Raises:
+            ImportError: If Polars is not installed.
+        """
         return frames.to_polars(self._results.columns(), self._results.key_columns())
 
     def to_arrow(self) -> "pyarrow.Table":
-        """The rows as an Arrow table. Values that are not scalars go in a column `matrix`."""
+        """The rows as an Arrow table.
+
+        Returns:
+            A table with the columns of `rows`. Values that are not scalars go in a column `matrix`.
+
+        Raises:
+            ImportError: If PyArrow is not installed.
+        """
         return frames.to_arrow(self._results.columns(), self._results.key_columns())
 
     def plot(
         self, path: str | os.PathLike[str] | IO[bytes] | None = None
     ) -> "matplotlib.figure.Figure":
-        """Draws what suits the metrics, saves it to `path` if given, and returns the figure."""
+        """Draws what suits the metrics: curves, confusion matrices, and values by model and group.
+
+        Args:
+            path: Where to save the figure, if anywhere. Its suffix chooses the format.
+
+        Returns:
+            The matplotlib figure.
+
+        Raises:
+            ImportError: If matplotlib is not installed.
+            OSError: If the file cannot be written.
+        """
         from .plots import draw
 
         return draw(self._results, path)
 
     def table(self, limit: int | None = None) -> str:
-        """A text table of all rows together, then of the first `limit` groups."""
+        """The report as a text table.
+
+        Args:
+            limit: The most groups to show. By default, all.
+
+        Returns:
+            The table of all rows together, then that of the groups, then the notes.
+        """
         return as_text(self._results, limit)
 
     def __repr__(self) -> str:
