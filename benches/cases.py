@@ -85,12 +85,14 @@ METRICS = [
         confusion_counts, confusion_matrix, f1_score, hamming_loss, jaccard_score,
         matthews_corrcoef, multilabel_confusion_matrix, precision_recall_fscore_support,
         precision_score, recall_score, zero_one_loss, classification_report, sensitivity,
-        specificity, ppv, npv, fpr, fnr""",
+        specificity, ppv, npv, fpr, fnr, dice, iou""",
         one_pass=True,
     ),
     Case("fbeta_score", LABELS, {"beta": 2}, one_pass=True),
     Case("f1_score macro", TEN_CLASSES, MACRO, one_pass=True),
-    *cases(TEN_CLASSES, "confusion_matrix multiclass, quadratic_weighted_kappa", one_pass=True),
+    *cases(
+        TEN_CLASSES, "confusion_matrix multiclass, quadratic_weighted_kappa, miou", one_pass=True
+    ),
     *cases(
         SCORES,
         """log_loss, brier_score_loss, d2_brier_score, d2_log_loss_score, hinge_loss,

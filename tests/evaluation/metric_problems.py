@@ -61,7 +61,7 @@ AGREEMENT = [
     "accuracy", "balanced_accuracy", "kappa", "mcc", "hamming_loss", "zero_one_loss", "f1_macro",
     "recall_weighted", "precision_micro", "jaccard_macro", M("kappa", weights="quadratic"),
 ]  # fmt: skip
-RATES = ["sensitivity", "specificity", "ppv", "npv", "fpr", "fnr"]
+RATES = ["sensitivity", "specificity", "ppv", "npv", "fpr", "fnr", "dice", "iou"]
 
 
 def binary(rng, n, classes, scores):
@@ -95,7 +95,7 @@ def multiclass(rng, n, classes, scores):
         ]  # fmt: skip
         return Problem(classes[y], p, "y_score", metrics)
     metrics = [*AGREEMENT, "confusion_matrix", M("f1", average=None)]
-    metrics += [M("specificity", average="micro"), M("npv", average="macro")]
+    metrics += [M("specificity", average="micro"), M("npv", average="macro"), "miou"]
     return Problem(classes[y], classes[p.argmax(axis=1)], "y_pred", metrics)
 
 

@@ -203,6 +203,8 @@ def differences(y, p):
     return [a - b for a, b in zip(y, p, strict=True)]
 
 
+jaccard = of_counts(lambda tp, fp, fn, tn: over(tp, tp + fp + fn))
+
 REFERENCES = {
     "accuracy_score": row_mean(lambda y, p: y == p),
     "auc": trapezoids,
@@ -232,6 +234,7 @@ REFERENCES = {
     "d2_tweedie_score": per_output(d2_tweedie),
     "dcg_score": row_mean(dcg),
     "det_curve": det,
+    "dice": f_score,
     "expected_calibration_error": lambda y, p, w, n_bins=10: (
         sum(size * abs(a - b) for size, a, b in calibration(y, p, w, n_bins)) / sum(w)
     ),
@@ -249,7 +252,8 @@ REFERENCES = {
     ),
     "hinge_loss": hinge,
     "hit_rate_at_k": of_hits(lambda hits, relevant, k: bool(hits)),
-    "jaccard_score": of_counts(lambda tp, fp, fn, tn: over(tp, tp + fp + fn)),
+    "iou": jaccard,
+    "jaccard_score": jaccard,
     "ks_score": lambda *rows: max(map(abs, differences(*roc(*rows)[:2]))),
     "label_ranking_average_precision_score": ranking_precision,
     "label_ranking_loss": ranking_loss,
@@ -271,6 +275,7 @@ REFERENCES = {
     "metric_at_thresholds": lambda y, s, w, metric_func: transposed(
         [(f_of(*counts), cut) for cut, *counts in cuts(y, s, w)]
     ),
+    "miou": lambda *rows: jaccard(*rows, "macro"),
     "multilabel_confusion_matrix": lambda *rows: of_counts(lambda tp, fp, fn, tn: [tn, fp, fn, tp])(
         *rows, None
     ),

@@ -9,6 +9,7 @@ from .confusion import *
 from .curves import *
 from .decisions import *
 from .label_ranking import *
+from .overlap import *
 from .precision_recall import *
 from .probability import *
 from .rates import *
