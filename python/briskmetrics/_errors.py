@@ -35,7 +35,14 @@ class InvalidParameterError(ValueError, TypeError):
 
 @public
 class InputError(ValueError):
-    """A bad value in the data. `argument`, `row` and `column` say where the first one is."""
+    """A bad value in the data, and where the first one is.
+
+    Attributes:
+        problem: What is wrong with it.
+        argument: The argument or column that holds it.
+        row: Its row, counted from 0 by position.
+        column: Its column in a matrix, or else None.
+    """
 
     def __init__(self, problem: str, argument: str, row: int, column: int | None = None) -> None:
         super().__init__(problem, argument, row, column)

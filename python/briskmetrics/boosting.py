@@ -128,7 +128,7 @@ def lightgbm_metric(metric: _Choice, **options: object) -> _ForLightGBM:
             callback itself raises it if the model's output does not suit the metric, as margins
             do not suit log loss.
 
-    Example:
+    Examples:
         >>> lightgbm_metric("f1")(np.array([0.0, 1.0]), np.array([0.2, 0.9]))
         ('f1', 1.0, True)
     """
@@ -153,7 +153,7 @@ def xgboost_metric(metric: _Choice, **options: object) -> _ForXGBoost:
             do not suit log loss, and in `XGBRanker` and in training on several workers, which
             would average its values.
 
-    Example:
+    Examples:
         >>> [xgboost_metric(name).__name__ for name in ("f1", "log_loss", "rmse")]
         ['prefer_higher_f1', 'log_loss', 'lower_rmse']
     """

@@ -40,10 +40,23 @@ def _accuracy(normalize: bool, *, of_mistakes: bool = False) -> Formula:
 def accuracy_score(
     y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
-    """The share of rows predicted exactly right or, without `normalize`, their weight.
+    """The share of rows that are predicted exactly right.
 
-    >>> accuracy_score(["a", "b", "c", "c"], ["a", "b", "c", "a"])
-    0.75
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        normalize: False gives the number of such rows, or their weight, instead.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The share, from 0 to 1. A multilabel row is right only if all its labels are.
+
+    Raises:
+        ValueError: For a bad value or option, or columns of different lengths.
+
+    Examples:
+        >>> accuracy_score(["a", "b", "c", "c"], ["a", "b", "c", "a"])
+        0.75
     """
     return _accuracy(normalize).of(y_true, y_pred, sample_weight)
 
@@ -52,10 +65,23 @@ def accuracy_score(
 def zero_one_loss(
     y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
-    """The share of rows with any mistake or, without `normalize`, their weight.
+    """The share of rows with any mistake: 1 - accuracy.
 
-    >>> zero_one_loss([1, 2, 3, 3], [1, 2, 3, 1])
-    0.25
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        normalize: False gives the number of such rows, or their weight, instead.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The share, from 0 to 1.
+
+    Raises:
+        ValueError: For a bad value or option, or columns of different lengths.
+
+    Examples:
+        >>> zero_one_loss([1, 2, 3, 3], [1, 2, 3, 1])
+        0.25
     """
     return _accuracy(normalize, of_mistakes=True).of(y_true, y_pred, sample_weight)
 
@@ -74,8 +100,20 @@ _HAMMING = Formula(_hamming, PER_LABEL)
 def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The share of wrong labels. In multilabel input each cell counts on its own.
 
-    >>> hamming_loss([[1, 0], [1, 1]], [[1, 1], [1, 1]])
-    0.25
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The share, from 0 to 1.
+
+    Raises:
+        ValueError: For a bad value, or columns of different lengths.
+
+    Examples:
+        >>> hamming_loss([[1, 0], [1, 1]], [[1, 1], [1, 1]])
+        0.25
     """
     return _HAMMING.of(y_true, y_pred, sample_weight)
 
@@ -110,10 +148,23 @@ def _balanced(adjusted: bool) -> Formula:
 def balanced_accuracy_score(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, adjusted: bool = False
 ) -> float:
-    """The mean recall of the true classes. `adjusted` rescales it so that chance scores 0.
+    """The mean recall of the true classes, so that a rare class counts as much as a common one.
 
-    >>> balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
-    0.5
+    Args:
+        y_true: The true labels.
+        y_pred: The predicted labels.
+        sample_weight: A weight for each row.
+        adjusted: Whether to rescale the result so that chance scores 0.
+
+    Returns:
+        The mean, which is 1 at best. A class that is only predicted is left out, with a warning.
+
+    Raises:
+        ValueError: For a bad value or option, or multilabel input.
+
+    Examples:
+        >>> balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
+        0.5
     """
     return _balanced(adjusted).of(y_true, y_pred, sample_weight)
 
@@ -139,10 +190,22 @@ _MATTHEWS = Formula(_matthews, PER_LABEL)
 
 @catalogued("labels", "higher", _MATTHEWS)
 def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
-    """The correlation of true and predicted labels, from -1 to 1. It is 0 if either is constant.
+    """The correlation of true and predicted labels.
 
-    >>> matthews_corrcoef([1, 1, 0], [1, 0, 0])
-    0.5
+    Args:
+        y_true: The true labels.
+        y_pred: The predicted labels.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The coefficient, from -1 to 1. It is 0 if either side is constant.
+
+    Raises:
+        ValueError: For a bad value, or multilabel input.
+
+    Examples:
+        >>> matthews_corrcoef([1, 1, 0], [1, 0, 0])
+        0.5
     """
     return _MATTHEWS.of(y_true, y_pred, sample_weight)
 
@@ -209,14 +272,29 @@ def cohen_kappa_score(
     sample_weight: Data | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
-    """Agreement between two raters beyond chance: 1 is perfect and 0 is chance.
+    """Agreement between two raters beyond chance.
 
-    With "linear" or "quadratic" `weights`, a disagreement costs the distance between the labels'
-    positions in sorted order, or its square. For distances between the ratings' values, use
-    `quadratic_weighted_kappa`.
+    Args:
+        y1: One rater's labels.
+        y2: The other's.
+        labels: The labels to count, in order. Rows with any other are left out. By default, all
+            that occur, sorted.
+        weights: With None, every disagreement costs 1. With "linear" or "quadratic", it costs the
+            distance between the labels' positions, or its square. For distances between the
+            ratings' values, use `quadratic_weighted_kappa`.
+        sample_weight: A weight for each row.
+        replace_undefined_by: The result, with a warning, when chance would give no disagreement.
 
-    >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
-    0.5
+    Returns:
+        Kappa, which is 1 for perfect agreement and 0 for chance.
+
+    Raises:
+        ValueError: For a bad value or option, multilabel input, or `labels` of which none is in
+            `y1`.
+
+    Examples:
+        >>> cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
+        0.5
     """
     formula = _kappa(labels, weights, replace_undefined_by)
     try:
@@ -254,10 +332,21 @@ def quadratic_weighted_kappa(
 ) -> float:
     """Kappa where a disagreement costs the squared difference of the two ratings.
 
-    Ratings are numbers, whole or not, so one that never occurs changes nothing. The result is
-    NaN, with a warning, if all ratings are the same.
+    Ratings are numbers, whole or not, so one that never occurs changes nothing.
 
-    >>> round(quadratic_weighted_kappa([1, 2, 5, 5, 1, 2], [2, 1, 5, 2, 1, 5]), 4)
-    0.4231
+    Args:
+        y_true: The true ratings.
+        y_pred: The predicted ratings.
+        sample_weight: A weight for each row.
+
+    Returns:
+        Kappa, from -1 to 1. It is NaN, with a warning, if all ratings are the same.
+
+    Raises:
+        ValueError: For a value that is no finite number, or more than one column.
+
+    Examples:
+        >>> round(quadratic_weighted_kappa([1, 2, 5, 5, 1, 2], [2, 1, 5, 2, 1, 5]), 4)
+        0.4231
     """
     return _QWK.of(y_true, y_pred, sample_weight)

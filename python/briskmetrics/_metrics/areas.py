@@ -85,13 +85,32 @@ def roc_auc_score(
 ) -> Score:
     """The area under the ROC curve: the chance that a positive row outscores a negative one.
 
-    It is NaN, with a warning, if only one class is present. `max_fpr` stops at that
-    false-positive rate and rescales the area so that chance is 0.5. For more than two classes,
-    give probabilities for each class in sorted order, and `multi_class` "ovr" (each class against
-    the rest) or "ovo" (each pair). `average` combines classes, or the columns of multilabel input.
+    Tied scores count half.
 
-    >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
-    0.75
+    Args:
+        y_true: The true labels, of which the greater is positive if there are two, or a matrix of 0
+            and 1 with a column for each label.
+        y_score: A score for each row, or a column of scores for each label. More than two classes
+            need a column of probabilities for each class, in sorted order.
+        average: How classes or labels combine: "macro" for their mean, "weighted" by their
+            positives, "micro" to pool all cells, "samples" for the mean over multilabel rows, or
+            None for each one's area.
+        sample_weight: A weight for each row.
+        max_fpr: Stops at this false-positive rate, and rescales the area so that chance is 0.5.
+        multi_class: For more than two classes: "ovr" takes each class against the rest, and "ovo"
+            each pair. "raise" refuses them.
+        labels: For more than two classes: the class of each column of scores, in sorted order.
+
+    Returns:
+        The area, from 0 to 1, or an array with `average=None`. It is NaN, with a warning, if only
+        one class is present.
+
+    Raises:
+        ValueError: For a bad value or option, or scores whose columns do not match the classes.
+
+    Examples:
+        >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
+        0.75
     """
     is_usual = type(average) is type(multi_class) is str and max_fpr is None and labels is None
     if is_usual and average == "macro" and multi_class == "raise":
@@ -125,10 +144,23 @@ def average_precision_score(
 ) -> Score:
     """The mean, over positive rows, of the precision at that row's score, without interpolation.
 
-    For several classes or labels, give one column of scores for each; `average` combines them.
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_score: A score for each row, or a column of scores for each class or label.
+        average: How classes or labels combine, as in `roc_auc_score`.
+        pos_label: The positive class, if there are two.
+        sample_weight: A weight for each row.
 
-    >>> average_precision_score([0, 1, 0], [0.9, 0.6, 0.1])
-    0.5
+    Returns:
+        The average precision, from 0 to 1, or an array with `average=None`. Without positives it is
+        0, with a warning.
+
+    Raises:
+        ValueError: For a bad value or option, or scores whose columns do not match the classes.
+
+    Examples:
+        >>> average_precision_score([0, 1, 0], [0.9, 0.6, 0.1])
+        0.5
     """
     return _average_precision(average, pos_label).of(y_true, y_score, sample_weight)
 
@@ -156,10 +188,24 @@ def gini_score(
     pos_label: Label | None = None,
     sample_weight: Data | None = None,
 ) -> float:
-    """2 AUC - 1 for a binary problem: 0 for chance and 1 for a perfect ranking.
+    """The Gini coefficient of a ranking: 2 AUC - 1.
 
-    >>> gini_score([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
-    0.5
+    Args:
+        y_true: The true labels, of two classes.
+        y_score: A score for each row, which is higher for the positive class.
+        pos_label: The positive class. By default, the greater label.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The coefficient, from -1 to 1, with 0 for chance. It is NaN, with a warning, if only one
+        class is present.
+
+    Raises:
+        ValueError: For a bad value or option, or more than two classes.
+
+    Examples:
+        >>> gini_score([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
+        0.5
     """
     return of_two_classes(_gini, _WHOLE, pos_label).of(y_true, y_score, sample_weight)
 
@@ -174,8 +220,21 @@ def ks_score(
 ) -> float:
     """The Kolmogorov-Smirnov distance of the two classes' scores: the largest |tpr - fpr|.
 
-    >>> ks_score([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
-    0.5
+    Args:
+        y_true: The true labels, of two classes.
+        y_score: A score for each row, which is higher for the positive class.
+        pos_label: The positive class. By default, the greater label.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The distance, from 0 to 1. It is NaN, with a warning, if only one class is present.
+
+    Raises:
+        ValueError: For a bad value or option, or more than two classes.
+
+    Examples:
+        >>> ks_score([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9])
+        0.5
     """
     return of_two_classes(_ks, _KS, pos_label).of(y_true, y_score, sample_weight)
 
@@ -205,12 +264,27 @@ def group_auc_score(
 ) -> Score:
     """The mean of the ROC AUC within each group, such as each user's impressions.
 
-    Groups count by their "rows" or their "positives", or are "uniform". Those with one class are
-    left out. With `return_share`, the result is a pair: the mean, and the share of all rows,
-    positives or groups that it rests on.
+    Groups with one class are left out.
 
-    >>> users = ["a", "a", "b", "b", "c"]
-    >>> group_auc_score([0, 1, 1, 0, 1], [1, 2, 1, 2, 9], users, return_share=True)
-    (0.5, 0.8)
+    Args:
+        y_true: The true labels, of two classes. The greater is positive.
+        y_score: A score for each row, which is higher for the positive class.
+        groups: Each row's group. Rows of a group need not be next to each other.
+        average: Whether groups count by their "rows", by their "positives", or are "uniform".
+        sample_weight: A weight for each row.
+        return_share: Whether to return also the share of all rows, positives or groups that the
+            mean rests on.
+
+    Returns:
+        The mean, or the pair of the mean and the share. The mean is NaN, with a warning, if no
+        group has both classes.
+
+    Raises:
+        ValueError: For a bad value or option, or more than two classes.
+
+    Examples:
+        >>> users = ["a", "a", "b", "b", "c"]
+        >>> group_auc_score([0, 1, 1, 0, 1], [1, 2, 1, 2, 9], users, return_share=True)
+        (0.5, 0.8)
     """
     return _group_auc(average, return_share).of(y_true, y_score, sample_weight, groups)

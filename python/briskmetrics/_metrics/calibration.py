@@ -52,10 +52,23 @@ def expected_calibration_error(
 ) -> float:
     """The gap between mean probability and share of positives, averaged over bins by weight.
 
-    Bins are equal parts of [0, 1]; an edge belongs to the bin below it.
+    Args:
+        y_true: The true labels, of two classes.
+        y_proba: The probability of the positive class.
+        n_bins: The number of equal parts of [0, 1]. An edge belongs to the bin below it.
+        pos_label: The class that the probabilities are of. By default, the greater label.
+        sample_weight: A weight for each row.
 
-    >>> expected_calibration_error([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
-    0.25
+    Returns:
+        The error, from 0 to 1.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or more than two
+            classes.
+
+    Examples:
+        >>> expected_calibration_error([0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75])
+        0.25
     """
     return _ece(n_bins, pos_label).of(y_true, y_proba, sample_weight)
 
@@ -76,12 +89,27 @@ def calibration_curve(
     strategy: str = "uniform",
     sample_weight: Data | None = None,
 ) -> tuple[Array, Array]:
-    """The share of positives and the mean probability in each bin that has weight.
+    """The points of a reliability diagram.
 
-    Bins have equal width with `strategy="uniform"`, or equal weight with "quantile".
+    Args:
+        y_true: The true labels, of two classes.
+        y_prob: The probability of the positive class.
+        pos_label: The class that the probabilities are of. It is needed unless the labels are 0 and
+            1, or -1 and 1.
+        n_bins: The number of bins.
+        strategy: "uniform" for bins of equal width, or "quantile" for bins of equal weight.
+        sample_weight: A weight for each row.
 
-    >>> calibration_curve([0, 1, 1, 1], [0.25, 0.25, 0.75, 0.75], n_bins=2)
-    (array([0.5, 1. ]), array([0.25, 0.75]))
+    Returns:
+        The share of positives and the mean probability in each bin that has weight.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or more than two
+            classes.
+
+    Examples:
+        >>> calibration_curve([0, 1, 1, 1], [0.25, 0.25, 0.75, 0.75], n_bins=2)
+        (array([0.5, 1. ]), array([0.25, 0.75]))
     """
     check_choice("strategy", strategy, ("uniform", "quantile"))
     check_label("pos_label", pos_label)

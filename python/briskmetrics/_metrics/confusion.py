@@ -48,7 +48,14 @@ _FEW_LABELS = 512
 
 @public
 class ConfusionCounts(NamedTuple):
-    """True and false positives and negatives: ints, or floats if rows have weights."""
+    """True and false positives and negatives: ints, or floats if rows have weights.
+
+    Attributes:
+        tp: The positives that are predicted positive.
+        fp: The negatives that are predicted positive.
+        fn: The positives that are predicted negative.
+        tn: The negatives that are predicted negative.
+    """
 
     tp: float
     fp: float
@@ -76,11 +83,24 @@ def counts_from(
 def confusion_counts(
     y_true: Data, y_pred: Data, *, pos_label: Label = 1, sample_weight: Data | None = None
 ) -> ConfusionCounts:
-    """The four counts of a binary problem, with the rates `tpr` and `fpr`.
+    """The four counts of a binary problem.
 
-    >>> counts = confusion_counts([1, 1, 0, 0], [1, 0, 0, 0])
-    >>> counts, counts.tpr
-    (ConfusionCounts(tp=1, fp=0, fn=1, tn=2), 0.5)
+    Args:
+        y_true: The true labels.
+        y_pred: The predicted labels.
+        pos_label: The positive class.
+        sample_weight: A weight for each row.
+
+    Returns:
+        `tp`, `fp`, `fn` and `tn`, with the rates `tpr` and `fpr`.
+
+    Raises:
+        ValueError: For a bad value, more than two classes, or two of which neither is `pos_label`.
+
+    Examples:
+        >>> counts = confusion_counts([1, 1, 0, 0], [1, 0, 0, 0])
+        >>> counts, counts.tpr
+        (ConfusionCounts(tp=1, fp=0, fn=1, tn=2), 0.5)
     """
     check_label("pos_label", pos_label, optional=False)
     counts = summary_of(PER_LABEL, y_true, y_pred, sample_weight)
@@ -169,14 +189,29 @@ def confusion_matrix(
     sample_weight: Data | None = None,
     normalize: str | None = None,
 ) -> Array:
-    """Entry [i, j] counts the rows with true label i and predicted label j.
+    """Counts the rows with each pair of a true and a predicted label.
 
-    Labels are in sorted order, or in that of `labels`. `normalize` divides by the sums over
-    "true" labels (rows), "pred" labels (columns) or "all".
+    Args:
+        y_true: The true labels.
+        y_pred: The predicted labels.
+        labels: The labels to count, in order. Rows with any other are left out. By default, all
+            that occur, sorted.
+        sample_weight: A weight for each row.
+        normalize: Divides by the sum of each "true" label's row, each "pred" label's column, or
+            "all".
 
-    >>> confusion_matrix(["a", "b", "b"], ["a", "a", "b"])
-    array([[1, 0],
-           [1, 1]])
+    Returns:
+        A matrix whose entry [i, j] is about true label i and predicted label j.
+
+    Raises:
+        ValueError: For a bad value or option, or `labels` of which one repeats or none is in
+            `y_true`.
+        TooLargeError: If the matrix would take over 4 GiB.
+
+    Examples:
+        >>> confusion_matrix(["a", "b", "b"], ["a", "a", "b"])
+        array([[1, 0],
+               [1, 1]])
     """
     formula = _confusion(labels, normalize)
     weights = None if sample_weight is None else sample_weights(sample_weight)
@@ -193,11 +228,25 @@ def multilabel_confusion_matrix(
     labels: Data | None = None,
     samplewise: bool = False,
 ) -> Array:
-    """One matrix [[tn, fp], [fn, tp]] for each label against the rest, or for each row.
+    """A binary confusion matrix for each label against the rest, or for each row.
 
-    >>> multilabel_confusion_matrix([[1, 0], [1, 1]], [[1, 1], [0, 1]])[0]
-    array([[0, 0],
-           [1, 1]])
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        sample_weight: A weight for each row.
+        labels: The classes, or the indices of columns, to report, in order. By default, all.
+        samplewise: Whether to give a matrix for each row of multilabel input instead.
+
+    Returns:
+        An array of matrices [[tn, fp], [fn, tp]].
+
+    Raises:
+        ValueError: For a bad value or option, or `samplewise` without multilabel input.
+
+    Examples:
+        >>> multilabel_confusion_matrix([[1, 0], [1, 1]], [[1, 1], [0, 1]])[0]
+        array([[0, 0],
+               [1, 1]])
     """
     check_flag("samplewise", samplewise)
     y_true, y_pred = targets(y_true, "y_true"), targets(y_pred, "y_pred")
@@ -298,11 +347,23 @@ def class_likelihood_ratios(
 ) -> tuple[float, float]:
     """By how much a positive and a negative prediction multiply the odds of being positive.
 
-    They are tpr / fpr and (1 - tpr) / (1 - fpr). `labels` is [negative, positive]. A ratio that
-    divides by zero warns and becomes `replace_undefined_by`: NaN, 1.0 or {"LR+": a, "LR-": b}.
+    Args:
+        y_true: The true labels.
+        y_pred: The predicted labels.
+        labels: The classes, as [negative, positive]. By default, the greater is positive.
+        sample_weight: A weight for each row.
+        replace_undefined_by: What a ratio that divides by zero becomes, with a warning: NaN, 1.0 or
+            {"LR+": a, "LR-": b}.
 
-    >>> class_likelihood_ratios([1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 0, 0])
-    (4.0, 0.0)
+    Returns:
+        The positive ratio, tpr / fpr, and the negative ratio, (1 - tpr) / (1 - fpr).
+
+    Raises:
+        ValueError: For a bad value or option, or unless there are exactly two classes.
+
+    Examples:
+        >>> class_likelihood_ratios([1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 0, 0])
+        (4.0, 0.0)
     """
     return _likelihood_ratios("+-", labels, replace_undefined_by).of(y_true, y_pred, sample_weight)
 

@@ -114,10 +114,24 @@ def confusion_matrix_at_thresholds(
     pos_label: Label | None = None,
     sample_weight: Data | None = None,
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """tn, fp, fn, tp and the threshold, at each distinct score from the highest down.
+    """The four counts of a binary problem at every threshold.
 
-    >>> confusion_matrix_at_thresholds([0, 1, 1], [0.5, 0.25, 0.75])[3]
-    array([1., 1., 2.])
+    Args:
+        y_true: The true labels.
+        y_score: A score for each row. At or above a threshold, it predicts the positive class.
+        pos_label: The positive class. It is needed unless the labels are 0 and 1, or -1 and 1.
+        sample_weight: A weight for each row.
+
+    Returns:
+        Arrays of tn, fp, fn, tp and the threshold, with an entry for each distinct score from the
+        highest down.
+
+    Raises:
+        ValueError: For a bad value or option, or labels that need a `pos_label` and have none.
+
+    Examples:
+        >>> confusion_matrix_at_thresholds([0, 1, 1], [0.5, 0.25, 0.75])[3]
+        array([1., 1., 2.])
     """
     (thresholds, tp, fp), _, dtype = _curve(y_true, y_score, pos_label, sample_weight, "all", False)
     # One large allocation takes fewer page faults than two.
@@ -143,13 +157,26 @@ def roc_curve(
     sample_weight: Data | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Array, Array, Array]:
-    """False-positive rates, true-positive rates and thresholds, from infinity down.
+    """The ROC curve: the true-positive rate against the false-positive rate at each threshold.
 
-    `drop_intermediate` leaves out points in the middle of evenly stepped straight runs. Unless
-    the labels are 0 and 1, or -1 and 1, `pos_label` is needed.
+    Args:
+        y_true: The true labels.
+        y_score: A score for each row. At or above a threshold, it predicts the positive class.
+        pos_label: The positive class. It is needed unless the labels are 0 and 1, or -1 and 1.
+        sample_weight: A weight for each row.
+        drop_intermediate: Whether to leave out points in the middle of evenly stepped straight
+            runs.
 
-    >>> roc_curve([0, 1, 1], [0.5, 0.25, 0.75])
-    (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([ inf, 0.75, 0.5 , 0.25]))
+    Returns:
+        False-positive rates, true-positive rates and thresholds, from infinity down. The rates of
+        an absent class are NaN, with a warning.
+
+    Raises:
+        ValueError: For a bad value or option, or labels that need a `pos_label` and have none.
+
+    Examples:
+        >>> roc_curve([0, 1, 1], [0.5, 0.25, 0.75])
+        (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([ inf, 0.75, 0.5 , 0.25]))
     """
     (thresholds, tp, fp), _, _ = _curve(
         y_true, y_score, pos_label, sample_weight, "turns", drop_intermediate
@@ -169,12 +196,25 @@ def precision_recall_curve(
     sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """Precision and recall at rising thresholds, and a last point (1, 0) that has no threshold.
+    """Precision and recall at each threshold.
 
-    `drop_intermediate` keeps only the points next to a change in recall.
+    Args:
+        y_true: The true labels.
+        y_score: A score for each row. At or above a threshold, it predicts the positive class.
+        pos_label: The positive class. It is needed unless the labels are 0 and 1, or -1 and 1.
+        sample_weight: A weight for each row.
+        drop_intermediate: Whether to keep only the points next to a change in recall.
 
-    >>> precision_recall_curve([0, 1], [0.25, 0.75])
-    (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.25, 0.75]))
+    Returns:
+        Precisions, recalls and rising thresholds. The last point, of precision 1 and recall 0, has
+        no threshold. Without positives, the other recalls are 1, with a warning.
+
+    Raises:
+        ValueError: For a bad value or option, or labels that need a `pos_label` and have none.
+
+    Examples:
+        >>> precision_recall_curve([0, 1], [0.25, 0.75])
+        (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.25, 0.75]))
     """
     (thresholds, tp, fp), _, dtype = _curve(
         y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, rising=True
@@ -199,10 +239,26 @@ def det_curve(
     sample_weight: Data | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """False-positive rates, false-negative rates and thresholds, where the two errors trade off.
+    """The detection error tradeoff: the two kinds of error at each threshold.
 
-    >>> det_curve([0, 1, 1], [0.5, 0.25, 0.75])
-    (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.25, 0.5 , 0.75]))
+    Args:
+        y_true: The true labels.
+        y_score: A score for each row. At or above a threshold, it predicts the positive class.
+        pos_label: The positive class. It is needed unless the labels are 0 and 1, or -1 and 1.
+        sample_weight: A weight for each row.
+        drop_intermediate: Whether to keep only the points next to a change in the false-negative
+            rate.
+
+    Returns:
+        False-positive rates, false-negative rates and rising thresholds, over the range in which
+        one error trades off against the other.
+
+    Raises:
+        ValueError: For a bad value or option, or unless there are exactly two classes.
+
+    Examples:
+        >>> det_curve([0, 1, 1], [0.5, 0.25, 0.75])
+        (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.25, 0.5 , 0.75]))
     """
     (thresholds, tp, fp), classes, _ = _curve(
         y_true, y_score, pos_label, sample_weight, "rises", drop_intermediate, True, True
@@ -228,10 +284,22 @@ def det_curve(
 
 
 def auc(x: Data, y: Data) -> float:
-    """The area under the points (x, y) by the trapezoid rule. `x` must only rise or only fall.
+    """The area under a curve, by the trapezoid rule. For the AUC of scores, see `roc_auc_score`.
 
-    >>> auc([0, 1, 2], [0, 1, 1])
-    1.5
+    Args:
+        x: The points' first coordinates, which only rise or only fall.
+        y: Their second coordinates.
+
+    Returns:
+        The area, which is the same in either direction of `x`.
+
+    Raises:
+        ValueError: For fewer than two points, a value that is not finite, or an `x` that both rises
+            and falls.
+
+    Examples:
+        >>> auc([0, 1, 2], [0, 1, 1])
+        1.5
     """
     x, y = vector(x, "x"), vector(y, "y")
     if len(x) == len(y) < 2:

@@ -58,8 +58,22 @@ def hinge_loss(
     The margin is the decision value signed by the class or, for more than two classes, the true
     class's value less the best of the others.
 
-    >>> hinge_loss([0, 1], [-2.0, 0.5])
-    0.25
+    Args:
+        y_true: The true labels.
+        pred_decision: For two classes, a value that is positive for the greater label. For more, a
+            column for each class in sorted order.
+        labels: All the classes, in case `y_true` lacks some.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The loss, which is 0 at best.
+
+    Raises:
+        ValueError: For a bad value or option, or columns that do not match the classes.
+
+    Examples:
+        >>> hinge_loss([0, 1], [-2.0, 0.5])
+        0.25
     """
     return _hinge(labels).of(y_true, pred_decision, sample_weight)
 
@@ -121,10 +135,26 @@ def top_k_accuracy_score(
     sample_weight: Data | None = None,
     labels: Data | None = None,
 ) -> float:
-    """The share of rows whose true class is among the `k` best scored; ties favour later classes.
+    """The share of rows whose true class is among the `k` best scored. Ties favour later classes.
 
-    >>> top_k_accuracy_score([0, 1, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2]], normalize=False)
-    2.0
+    Args:
+        y_true: The true labels.
+        y_score: A column of scores for each class in sorted order. Two classes take one score,
+            which is cut at 0.5, or at 0 if any lies outside [0, 1].
+        k: How many of the best-scored classes count.
+        normalize: False gives the number of such rows, or their weight, instead.
+        sample_weight: A weight for each row.
+        labels: All the classes in sorted order, in case `y_true` lacks some.
+
+    Returns:
+        The share, from 0 to 1. It is 1, with a warning, if there are no more than `k` classes.
+
+    Raises:
+        ValueError: For a bad value or option, or columns that do not match the classes.
+
+    Examples:
+        >>> top_k_accuracy_score([0, 1, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2]], normalize=False)
+        2.0
     """
     try:
         return _top_k(k, normalize, labels).of(y_true, y_score, sample_weight)

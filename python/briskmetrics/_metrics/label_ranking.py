@@ -23,22 +23,45 @@ _LOSS = Formula(Sums.mean, LabelRanks("loss"))
 def label_ranking_average_precision_score(
     y_true: Data, y_score: Data, *, sample_weight: Data | None = None
 ) -> float:
-    """For each true label, the share of true labels among those scored at least as high; averaged.
+    """For each true label, the share of true labels among those scored at least as high.
 
-    A row with no true label, or only true ones, scores 1.
+    Args:
+        y_true: A matrix of 0 and 1, with a column for each label.
+        y_score: A matrix of scores, of the same shape.
+        sample_weight: A weight for each row.
 
-    >>> label_ranking_average_precision_score([[0, 1, 0]], [[0.9, 0.5, 0.1]])
-    0.5
+    Returns:
+        The mean over each row's true labels and then over rows, from 0 to 1. A row with no true
+        label, or only true ones, scores 1.
+
+    Raises:
+        ValueError: For a bad value, or matrices of different shapes.
+
+    Examples:
+        >>> label_ranking_average_precision_score([[0, 1, 0]], [[0.9, 0.5, 0.1]])
+        0.5
     """
     return _PRECISION.of(y_true, y_score, sample_weight)
 
 
 @catalogued("scores", "lower", _COVERAGE)
 def coverage_error(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> float:
-    """How many of the best-scored labels it takes, on average, to include all true ones.
+    """How many of a row's best-scored labels it takes to include all its true ones.
 
-    >>> coverage_error([[0, 1, 0]], [[0.9, 0.5, 0.1]])
-    2.0
+    Args:
+        y_true: A matrix of 0 and 1, with a column for each label.
+        y_score: A matrix of scores, of the same shape.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The mean over rows. Tied labels all count, and a row with no true label needs 0.
+
+    Raises:
+        ValueError: For a bad value, or matrices of different shapes.
+
+    Examples:
+        >>> coverage_error([[0, 1, 0]], [[0.9, 0.5, 0.1]])
+        2.0
     """
     return _COVERAGE.of(y_true, y_score, sample_weight)
 
@@ -47,8 +70,20 @@ def coverage_error(y_true: Data, y_score: Data, *, sample_weight: Data | None = 
 def label_ranking_loss(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> float:
     """The share of (true, false) pairs of labels in which the true one does not score higher.
 
-    >>> label_ranking_loss([[0, 1, 0]], [[0.9, 0.5, 0.1]])
-    0.5
+    Args:
+        y_true: A matrix of 0 and 1, with a column for each label.
+        y_score: A matrix of scores, of the same shape.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The mean over rows, from 0 to 1. A row with no such pair scores 0.
+
+    Raises:
+        ValueError: For a bad value, or matrices of different shapes.
+
+    Examples:
+        >>> label_ranking_loss([[0, 1, 0]], [[0.9, 0.5, 0.1]])
+        0.5
     """
     return _LOSS.of(y_true, y_score, sample_weight)
 
@@ -77,12 +112,26 @@ def dcg_score(
     sample_weight: Data | None = None,
     ignore_ties: bool = False,
 ) -> float:
-    """The gains in `y_true`, each over log(rank + 1), summed down to rank `k`.
+    """Discounted cumulative gain: the sum of the gains, each over the logarithm of its rank + 1.
 
-    Tied scores share their ranks or, with `ignore_ties`, the later column comes first.
+    Args:
+        y_true: A matrix of gains, with a row for each query and a column for each document.
+        y_score: A matrix of scores, of the same shape.
+        k: The last rank that counts. By default, all do.
+        log_base: The base of that logarithm.
+        sample_weight: A weight for each row.
+        ignore_ties: Whether the later of two tied columns ranks first. Otherwise they share their
+            ranks.
 
-    >>> dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
-    4.0
+    Returns:
+        The mean over rows.
+
+    Raises:
+        ValueError: For a bad value or option, or matrices of different shapes.
+
+    Examples:
+        >>> dcg_score([[3, 0, 2]], [[0.9, 0.5, 0.1]])
+        4.0
     """
     return _dcg(k, log_base, ignore_ties).of(y_true, y_score, sample_weight)
 
@@ -96,9 +145,25 @@ def ndcg_score(
     sample_weight: Data | None = None,
     ignore_ties: bool = False,
 ) -> float:
-    """`dcg_score` as a share of the best possible, from 0 to 1. A row without gains scores 0.
+    """`dcg_score` as a share of the best possible.
 
-    >>> ndcg_score([[0, 0, 2]], [[0.9, 0.5, 0.1]])
-    0.5
+    Args:
+        y_true: A matrix of gains, with a row for each query and a column for each document.
+        y_score: A matrix of scores, of the same shape.
+        k: The last rank that counts. By default, all do.
+        sample_weight: A weight for each row.
+        ignore_ties: Whether the later of two tied columns ranks first. Otherwise they share their
+            ranks.
+
+    Returns:
+        The mean over rows, from 0 to 1. A row without gains scores 0.
+
+    Raises:
+        ValueError: For a negative gain, another bad value or option, or matrices of different
+            shapes.
+
+    Examples:
+        >>> ndcg_score([[0, 0, 2]], [[0.9, 0.5, 0.1]])
+        0.5
     """
     return _ndcg(k, ignore_ties).of(y_true, y_score, sample_weight)

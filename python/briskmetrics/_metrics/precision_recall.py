@@ -234,8 +234,29 @@ def precision_score(
 ) -> Score:
     """The share of predicted positives that are right: tp / (tp + fp).
 
-    >>> precision_score([1, 1, 0, 0], [1, 0, 1, 0])
-    0.5
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        labels: The classes, or the indices of columns, to score, in order. By default, all that
+            occur. It plays no part with `average="binary"`.
+        pos_label: The positive class, with `average="binary"`.
+        average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
+            "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
+            or None for each label's score.
+        sample_weight: A weight for each row.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
+
+    Returns:
+        The score, from 0 to 1, or an array with `average=None`.
+
+    Raises:
+        ValueError: For a bad value or option, or an `average` that does not suit the labels, such
+            as "binary" for three classes.
+
+    Examples:
+        >>> precision_score([1, 1, 0, 0], [1, 0, 1, 0])
+        0.5
     """
     formula = _of_totals(Totals.precision, labels, pos_label, average, zero_division)
     return formula.of(y_true, y_pred, sample_weight)
@@ -252,10 +273,31 @@ def recall_score(
     sample_weight: Data | None = None,
     zero_division: str | float = "warn",
 ) -> Score:
-    """The share of true positives that are found: tp / (tp + fn).
+    """The share of positives that are found: tp / (tp + fn).
 
-    >>> recall_score(["a", "b", "b"], ["a", "a", "b"], average=None)
-    array([1. , 0.5])
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        labels: The classes, or the indices of columns, to score, in order. By default, all that
+            occur. It plays no part with `average="binary"`.
+        pos_label: The positive class, with `average="binary"`.
+        average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
+            "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
+            or None for each label's score.
+        sample_weight: A weight for each row.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
+
+    Returns:
+        The score, from 0 to 1, or an array with `average=None`.
+
+    Raises:
+        ValueError: For a bad value or option, or an `average` that does not suit the labels, such
+            as "binary" for three classes.
+
+    Examples:
+        >>> recall_score(["a", "b", "b"], ["a", "a", "b"], average=None)
+        array([1. , 0.5])
     """
     formula = _of_totals(Totals.recall, labels, pos_label, average, zero_division)
     return formula.of(y_true, y_pred, sample_weight)
@@ -274,8 +316,29 @@ def f1_score(
 ) -> Score:
     """The harmonic mean of precision and recall: 2 tp / (2 tp + fp + fn).
 
-    >>> f1_score([1, 1, 1, 0], [1, 0, 0, 0])
-    0.5
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        labels: The classes, or the indices of columns, to score, in order. By default, all that
+            occur. It plays no part with `average="binary"`.
+        pos_label: The positive class, with `average="binary"`.
+        average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
+            "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
+            or None for each label's score.
+        sample_weight: A weight for each row.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
+
+    Returns:
+        The score, from 0 to 1, or an array with `average=None`.
+
+    Raises:
+        ValueError: For a bad value or option, or an `average` that does not suit the labels, such
+            as "binary" for three classes.
+
+    Examples:
+        >>> f1_score([1, 1, 1, 0], [1, 0, 0, 0])
+        0.5
     """
     formula = _of_totals(Totals.f_score, labels, pos_label, average, zero_division)
     return formula.of(y_true, y_pred, sample_weight)
@@ -295,8 +358,31 @@ def fbeta_score(
 ) -> Score:
     """A harmonic mean of precision and recall in which recall counts `beta` times as much.
 
-    >>> fbeta_score([1, 0, 0, 0], [1, 1, 1, 1], beta=2)
-    0.625
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        beta: How many times as much recall counts as precision. 0 gives precision, and infinity
+            recall.
+        labels: The classes, or the indices of columns, to score, in order. By default, all that
+            occur. It plays no part with `average="binary"`.
+        pos_label: The positive class, with `average="binary"`.
+        average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
+            "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
+            or None for each label's score.
+        sample_weight: A weight for each row.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
+
+    Returns:
+        The score, from 0 to 1, or an array with `average=None`.
+
+    Raises:
+        ValueError: For a bad value or option, or an `average` that does not suit the labels, such
+            as "binary" for three classes.
+
+    Examples:
+        >>> fbeta_score([1, 0, 0, 0], [1, 1, 1, 1], beta=2)
+        0.625
     """
     return _f_beta(beta, labels, pos_label, average, zero_division).of(
         y_true, y_pred, sample_weight
@@ -316,8 +402,29 @@ def jaccard_score(
 ) -> Score:
     """The overlap of true and predicted positives over their union: tp / (tp + fp + fn).
 
-    >>> jaccard_score([1, 1, 0], [1, 0, 0])
-    0.5
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        labels: The classes, or the indices of columns, to score, in order. By default, all that
+            occur. It plays no part with `average="binary"`.
+        pos_label: The positive class, with `average="binary"`.
+        average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
+            "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
+            or None for each label's score.
+        sample_weight: A weight for each row.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
+
+    Returns:
+        The score, from 0 to 1, or an array with `average=None`.
+
+    Raises:
+        ValueError: For a bad value or option, or an `average` that does not suit the labels, such
+            as "binary" for three classes.
+
+    Examples:
+        >>> jaccard_score([1, 1, 0], [1, 0, 0])
+        0.5
     """
     formula = _of_totals(Totals.jaccard, labels, pos_label, average, zero_division)
     return formula.of(y_true, y_pred, sample_weight)
@@ -335,12 +442,35 @@ def precision_recall_fscore_support(
     sample_weight: Data | None = None,
     zero_division: str | float = "warn",
 ) -> tuple[Score, Score, Score, Array | None]:
-    """Precision, recall, F-beta and, without an average, the weight of each true label.
+    """Precision, recall, F-beta and support, from one pass over the rows.
 
-    `warn_for` names the scores that may warn about a division by zero.
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        beta: How many times as much recall counts as precision. 0 gives precision, and infinity
+            recall.
+        labels: The classes, or the indices of columns, to score, in order. By default, all that
+            occur. It plays no part with `average="binary"`.
+        pos_label: The positive class, with `average="binary"`.
+        average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
+            "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
+            or None for each label's score.
+        warn_for: The scores that may warn of a division by zero.
+        sample_weight: A weight for each row.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
 
-    >>> precision_recall_fscore_support([1, 1, 1, 0], [1, 0, 0, 0], average="micro")
-    (0.5, 0.5, 0.5, None)
+    Returns:
+        Four arrays with an entry for each label, of which the last is its true weight. With an
+        `average`, three numbers and None.
+
+    Raises:
+        ValueError: For a bad value or option, or an `average` that does not suit the labels, such
+            as "binary" for three classes.
+
+    Examples:
+        >>> precision_recall_fscore_support([1, 1, 1, 0], [1, 0, 0, 0], average="micro")
+        (0.5, 0.5, 0.5, None)
     """
     beta = check_real("beta", beta, 0, math.inf)
     if not isinstance(warn_for, list | tuple | set):

@@ -146,13 +146,29 @@ def log_loss(
     labels: Data | None = None,
     y_pred: Data = "deprecated",
 ) -> float:
-    """The mean of -ln(the probability given to the true class); without `normalize`, the sum.
+    """The mean of -ln(the probability given to the true class).
 
-    Probabilities are kept the epsilon of their dtype away from 0 and 1. `y_pred` is
-    scikit-learn's former name for `y_proba`.
+    Probabilities are kept the epsilon of their dtype away from 0 and 1. A single column is of the
+    greater label.
 
-    >>> round(log_loss(["no", "yes"], [0.5, 0.5]), 4)
-    0.6931
+    Args:
+        y_true: The true labels.
+        y_proba: The probability of the positive class, or a column for each class in sorted order.
+        normalize: False gives the sum instead of the mean.
+        sample_weight: A weight for each row.
+        labels: All the classes, in case `y_true` lacks some.
+        y_pred: scikit-learn's former name for `y_proba`. Using it warns.
+
+    Returns:
+        The loss, which is 0 at best.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or columns that
+            do not match the classes.
+
+    Examples:
+        >>> round(log_loss(["no", "yes"], [0.5, 0.5]), 4)
+        0.6931
     """
     formula = (
         _USUAL_LOG_LOSS if normalize is True and labels is None else _log_loss(normalize, labels)
@@ -214,8 +230,24 @@ def d2_log_loss_score(
 ) -> float:
     """The share of the log loss of predicting the class frequencies that the model avoids.
 
-    >>> round(d2_log_loss_score([0, 1], [0.25, 0.75]), 4)
-    0.585
+    Args:
+        y_true: The true labels.
+        y_proba: The probability of the positive class, or a column for each class in sorted order.
+        sample_weight: A weight for each row.
+        labels: All the classes, in case `y_true` lacks some.
+        y_pred: scikit-learn's former name for `y_proba`. Using it warns.
+
+    Returns:
+        The share, which is 1 at best and negative for a worse model. It is NaN, with a warning, for
+        a single row or if only one of the `labels` occurs.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or columns that
+            do not match the classes.
+
+    Examples:
+        >>> round(d2_log_loss_score([0, 1], [0.25, 0.75]), 4)
+        0.585
     """
     return _unless_one_row(_d2_log_loss(labels), y_true, _renamed(y_proba, y_pred), sample_weight)
 
@@ -239,10 +271,27 @@ def normalized_entropy(
     pos_label: Label | None = None,
     labels: Data | None = None,
 ) -> float:
-    """Log loss over that of always predicting the base rate. Below 1, the model helps.
+    """Log loss over that of always predicting the base rate.
 
-    >>> round(normalized_entropy([0, 1], [0.25, 0.75]), 4)
-    0.415
+    Args:
+        y_true: The true labels.
+        y_proba: The probability of the positive class, or a column for each class in sorted order.
+        sample_weight: A weight for each row.
+        pos_label: The class that a single column of probabilities is of. By default, the greater
+            label.
+        labels: All the classes, in case `y_true` lacks some.
+
+    Returns:
+        The ratio. Below 1, the model helps. It is NaN, with a warning, if only one class is
+        present.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or columns that
+            do not match the classes.
+
+    Examples:
+        >>> round(normalized_entropy([0, 1], [0.25, 0.75]), 4)
+        0.415
     """
     return _normalized_entropy(labels, pos_label).of(y_true, y_proba, sample_weight)
 
@@ -261,10 +310,25 @@ def _column_log_losses(per_column: bool) -> Formula:
 def multilabel_log_loss(
     Y: Data, P: Data, *, sample_weight: Data | None = None, per_column: bool = False
 ) -> Score:
-    """The binary log loss of each column of 0s and 1s, then their mean unless `per_column`.
+    """The binary log loss of each of several independent labels.
 
-    >>> multilabel_log_loss([[1, 0], [1, 1]], [[0.5, 0.25], [0.5, 0.75]], per_column=True).round(3)
-    array([0.693, 0.288])
+    Args:
+        Y: A matrix of 0 and 1, with a column for each label.
+        P: The probability of each 1, in a matrix of the same shape.
+        sample_weight: A weight for each row.
+        per_column: Whether to return each column's loss instead of their mean.
+
+    Returns:
+        The mean over columns, or an array with `per_column`.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value, or matrices of different
+            shapes.
+
+    Examples:
+        >>> probabilities = [[0.5, 0.25], [0.5, 0.75]]
+        >>> multilabel_log_loss([[1, 0], [1, 1]], probabilities, per_column=True).round(3)
+        array([0.693, 0.288])
     """
     return _column_log_losses(per_column).of(Y, P, sample_weight)
 
@@ -302,12 +366,27 @@ def brier_score_loss(
     labels: Data | None = None,
     scale_by_half: bool | str = "auto",
 ) -> float:
-    """The mean squared difference between the probabilities and what happened.
+    """The mean squared difference between the probabilities and what happened, summed over classes.
 
-    It is summed over classes, from 0 to 2. `scale_by_half` halves it, by default for two classes.
+    Args:
+        y_true: The true labels.
+        y_proba: The probability of the positive class, or a column for each class in sorted order.
+        sample_weight: A weight for each row.
+        pos_label: The class that a single column of probabilities is of. By default, the greater
+            label, unless the labels are text.
+        labels: All the classes, in case `y_true` lacks some.
+        scale_by_half: Whether to halve the result. "auto" does so for two classes.
 
-    >>> brier_score_loss([0, 1], [0.5, 1.0])
-    0.125
+    Returns:
+        The loss, from 0 to 2, or to 1 if it is halved.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or columns that
+            do not match the classes.
+
+    Examples:
+        >>> brier_score_loss([0, 1], [0.5, 1.0])
+        0.125
     """
     return _brier(pos_label, labels, scale_by_half).of(y_true, y_proba, sample_weight)
 
@@ -332,7 +411,24 @@ def d2_brier_score(
 ) -> float:
     """The share of the Brier score of predicting the class frequencies that the model avoids.
 
-    >>> d2_brier_score([0, 1], [0.25, 0.75])
-    0.75
+    Args:
+        y_true: The true labels.
+        y_proba: The probability of the positive class, or a column for each class in sorted order.
+        sample_weight: A weight for each row.
+        pos_label: The class that a single column of probabilities is of. By default, the greater
+            label, unless the labels are text.
+        labels: All the classes, in case `y_true` lacks some.
+
+    Returns:
+        The share, which is 1 at best and negative for a worse model. It is NaN, with a warning, if
+        only one class is present.
+
+    Raises:
+        ValueError: For a probability outside [0, 1], another bad value or option, or columns that
+            do not match the classes.
+
+    Examples:
+        >>> d2_brier_score([0, 1], [0.25, 0.75])
+        0.75
     """
     return _unless_one_row(_d2_brier(pos_label, labels), y_true, y_proba, sample_weight)

@@ -147,8 +147,22 @@ def mean_absolute_error(
 ) -> Score:
     """The mean of |true - pred|, in the units of the target.
 
-    >>> mean_absolute_error([1, 2, 6], [2, 2, 4])
-    1.0
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> mean_absolute_error([1, 2, 6], [2, 2, 4])
+        1.0
     """
     return mean_error(_ABSOLUTE, multioutput).of(y_true, y_pred, sample_weight)
 
@@ -163,8 +177,22 @@ def mean_squared_error(
 ) -> Score:
     """The mean of (true - pred)², which large errors dominate.
 
-    >>> mean_squared_error([1, 2], [2, 4])
-    2.5
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> mean_squared_error([1, 2], [2, 4])
+        2.5
     """
     return mean_error(_SQUARED, multioutput).of(y_true, y_pred, sample_weight)
 
@@ -179,8 +207,22 @@ def root_mean_squared_error(
 ) -> Score:
     """The square root of the mean squared error, taken for each output before any average.
 
-    >>> root_mean_squared_error([0, 0], [1, 7])
-    5.0
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> root_mean_squared_error([0, 0], [1, 7])
+        5.0
     """
     return mean_error(_SQUARED, multioutput, True).of(y_true, y_pred, sample_weight)
 
@@ -193,10 +235,25 @@ def mean_squared_log_error(
     sample_weight: Data | None = None,
     multioutput: str | Data = "uniform_average",
 ) -> Score:
-    """The mean of (ln(1 + true) - ln(1 + pred))². All values must exceed -1.
+    """The mean of (ln(1 + true) - ln(1 + pred))².
 
-    >>> round(mean_squared_log_error([1, 3], [3, 3]), 4)
-    0.2402
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is not finite or not above -1, different shapes, or a bad
+            option.
+
+    Examples:
+        >>> round(mean_squared_log_error([1, 3], [3, 3]), 4)
+        0.2402
     """
     return mean_error(_SQUARED_LOG, multioutput).of(y_true, y_pred, sample_weight)
 
@@ -211,8 +268,23 @@ def root_mean_squared_log_error(
 ) -> Score:
     """The square root of `mean_squared_log_error`, taken for each output.
 
-    >>> round(root_mean_squared_log_error([1], [3]), 4)
-    0.6931
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is not finite or not above -1, different shapes, or a bad
+            option.
+
+    Examples:
+        >>> round(root_mean_squared_log_error([1], [3]), 4)
+        0.6931
     """
     return mean_error(_ROOT_SQUARED_LOG, multioutput, True).of(y_true, y_pred, sample_weight)
 
@@ -227,8 +299,22 @@ def mean_absolute_percentage_error(
 ) -> Score:
     """The mean of |true - pred| / |true|, as a fraction. A zero truth divides by 2.2e-16.
 
-    >>> mean_absolute_percentage_error([4, 8], [5, 6])
-    0.25
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> mean_absolute_percentage_error([4, 8], [5, 6])
+        0.25
     """
     return mean_error(_ABSOLUTE_PERCENTAGE, multioutput).of(y_true, y_pred, sample_weight)
 
@@ -241,12 +327,25 @@ def mean_percentage_error(
     sample_weight: Data | None = None,
     multioutput: str | Data = "uniform_average",
 ) -> Score:
-    """The mean of (true - pred) / true, as a fraction: a measure of bias, best at zero.
+    """The mean of (true - pred) / true, as a fraction: a measure of bias.
 
-    A zero in `y_true` is an error.
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
 
-    >>> mean_percentage_error([4, 8], [5, 4])
-    0.125
+    Returns:
+        The mean, which is best at 0, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a zero in `y_true`, a value that is not finite, different shapes, or a bad
+            option.
+
+    Examples:
+        >>> mean_percentage_error([4, 8], [5, 4])
+        0.125
     """
     return mean_error(_PERCENTAGE, multioutput).of(y_true, y_pred, sample_weight)
 
@@ -270,8 +369,23 @@ def mean_pinball_loss(
 ) -> Score:
     """The loss of a predicted quantile: `alpha` per unit too low, `1 - alpha` per unit too high.
 
-    >>> mean_pinball_loss([4, 4], [0, 8], alpha=0.75)
-    2.0
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        alpha: The quantile that is predicted, from 0 to 1.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> mean_pinball_loss([4, 4], [0, 8], alpha=0.75)
+        2.0
     """
     return _mean_pinball(alpha, multioutput).of(y_true, y_pred, sample_weight)
 
@@ -283,8 +397,19 @@ _LARGEST = _of_one_output("max_error", Sums.sum, Terms("max absolute"))
 def max_error(y_true: Data, y_pred: Data) -> float:
     """The largest |true - pred|.
 
-    >>> max_error([1, 2, 6], [2, 2, 3])
-    3.0
+    Args:
+        y_true: The true values.
+        y_pred: The predicted values.
+
+    Returns:
+        The error, which is 0 at best.
+
+    Raises:
+        ValueError: For a value that is no finite number, or more than one column.
+
+    Examples:
+        >>> max_error([1, 2, 6], [2, 2, 3])
+        3.0
     """
     return _LARGEST.of(y_true, y_pred, None)
 
@@ -308,10 +433,24 @@ def median_absolute_error(
     multioutput: str | Data = "uniform_average",
     sample_weight: Data | None = None,
 ) -> Score:
-    """The median of |true - pred|, which outliers do not move. Weights cannot be negative.
+    """The median of |true - pred|, which outliers do not move.
 
-    >>> median_absolute_error([1, 2, 600], [2, 2, 3])
-    1.0
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+        sample_weight: A weight for each row, of 0 or more.
+
+    Returns:
+        The error, which is 0 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> median_absolute_error([1, 2, 600], [2, 2, 3])
+        1.0
     """
     return _median_error(multioutput).of(y_true, y_pred, sample_weight)
 
@@ -349,11 +488,25 @@ def r2_score(
 ) -> Score:
     """The share of the squared error of predicting the mean that the predictions avoid.
 
-    `multioutput` may also be "variance_weighted". For a constant `y_true` the score is 1 if the
-    predictions are perfect and else 0, or NaN and -inf without `force_finite`.
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", "variance_weighted" by the variance of
+            their truth, a weight for each, or "raw_values" for each one's own result.
+        force_finite: For a constant `y_true`, whether a perfect score is 1 and any other 0, rather
+            than NaN and -inf.
 
-    >>> r2_score([1, 2, 3], [1, 2, 4])
-    0.5
+    Returns:
+        The share, which is 1 at best and negative for a worse model, or an array with "raw_values".
+        For a single row it is NaN, with a warning.
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> r2_score([1, 2, 3], [1, 2, 4])
+        0.5
     """
     return _r2(multioutput, force_finite).of(y_true, y_pred, sample_weight)
 
@@ -380,8 +533,24 @@ def explained_variance_score(
 ) -> Score:
     """Like `r2_score`, but a constant offset in the predictions costs nothing.
 
-    >>> explained_variance_score([1, 2, 3], [11, 12, 13])
-    1.0
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row.
+        multioutput: How outputs combine: "uniform_average", "variance_weighted" by the variance of
+            their truth, a weight for each, or "raw_values" for each one's own result.
+        force_finite: For a constant `y_true`, whether a perfect score is 1 and any other 0, rather
+            than NaN and -inf.
+
+    Returns:
+        1 - var(true - pred) / var(true), which is 1 at best, or an array with "raw_values".
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> explained_variance_score([1, 2, 3], [11, 12, 13])
+        1.0
     """
     return _explained_variance(multioutput, force_finite).of(y_true, y_pred, sample_weight)
 
@@ -410,8 +579,24 @@ def d2_pinball_score(
 ) -> Score:
     """The share of the pinball loss of the best constant that the predictions avoid.
 
-    >>> d2_pinball_score([1, 2, 3], [1, 3, 3])
-    0.5
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row, of 0 or more.
+        alpha: The quantile that is predicted, from 0 to 1.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The share, which is 1 at best and negative for a worse model, or an array with "raw_values".
+        For a single row it is NaN, with a warning.
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> d2_pinball_score([1, 2, 3], [1, 3, 3])
+        0.5
     """
     return _d2_pinball(multioutput, alpha).of(y_true, y_pred, sample_weight)
 
@@ -426,8 +611,23 @@ def d2_absolute_error_score(
 ) -> Score:
     """The share of the absolute error of predicting the median that the predictions avoid.
 
-    >>> d2_absolute_error_score([1, 2, 3], [1, 3, 3])
-    0.5
+    Args:
+        y_true: The true values, or a matrix with a column for each output.
+        y_pred: The predicted values, in the same shape.
+        sample_weight: A weight for each row, of 0 or more.
+        multioutput: How outputs combine: "uniform_average", a weight for each, or "raw_values" for
+            each one's own result.
+
+    Returns:
+        The share, which is 1 at best and negative for a worse model, or an array with "raw_values".
+        For a single row it is NaN, with a warning.
+
+    Raises:
+        ValueError: For a value that is no finite number, different shapes, or a bad option.
+
+    Examples:
+        >>> d2_absolute_error_score([1, 2, 3], [1, 3, 3])
+        0.5
     """
     return _d2_pinball(multioutput).of(y_true, y_pred, sample_weight)
 
@@ -464,12 +664,26 @@ _POISSON, _GAMMA = _deviance(1.0), _deviance(2.0)
 def mean_tweedie_deviance(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, power: float = 0
 ) -> float:
-    """The mean deviance of a Tweedie model, whose variance grows as the mean to this `power`.
+    """The mean deviance of a Tweedie model.
 
-    Power 0 is the squared error, 1 is Poisson and 2 is gamma; none exists between 0 and 1.
+    Args:
+        y_true: The true values.
+        y_pred: The predicted values.
+        sample_weight: A weight for each row.
+        power: The variance grows as the mean to this power. 0 gives the squared error, 1 Poisson's
+            deviance and 2 the gamma deviance. None exists between 0 and 1.
 
-    >>> round(mean_tweedie_deviance([0, 4], [1, 4], power=1.5), 4)
-    2.0
+    Returns:
+        The mean deviance, which is 0 at best.
+
+    Raises:
+        ValueError: For a bad option, several columns, or a value outside the domain. Predictions
+            must be positive unless `power` is 0. True values must be 0 or more from power 1, and
+            positive from 2.
+
+    Examples:
+        >>> round(mean_tweedie_deviance([0, 4], [1, 4], power=1.5), 4)
+        2.0
     """
     return _deviance(power).of(y_true, y_pred, sample_weight)
 
@@ -478,20 +692,44 @@ def mean_tweedie_deviance(
 def mean_poisson_deviance(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None
 ) -> float:
-    """The mean Poisson deviance, for counts. Predictions must be positive.
+    """The mean Poisson deviance, for counts.
 
-    >>> mean_poisson_deviance([0, 4], [1, 4])
-    1.0
+    Args:
+        y_true: The true values, of 0 or more.
+        y_pred: The predicted values, above 0.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The mean deviance, which is 0 at best.
+
+    Raises:
+        ValueError: For a value that is not finite or outside its domain, or more than one column.
+
+    Examples:
+        >>> mean_poisson_deviance([0, 4], [1, 4])
+        1.0
     """
     return _POISSON.of(y_true, y_pred, sample_weight)
 
 
 @catalogued("values", "lower", _GAMMA)
 def mean_gamma_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
-    """The mean gamma deviance, which measures relative error. All values must be positive.
+    """The mean gamma deviance, which measures relative error.
 
-    >>> round(mean_gamma_deviance([2], [1]), 4)
-    0.6137
+    Args:
+        y_true: The true values, above 0.
+        y_pred: The predicted values, above 0.
+        sample_weight: A weight for each row.
+
+    Returns:
+        The mean deviance, which is 0 at best.
+
+    Raises:
+        ValueError: For a value that is not finite or outside its domain, or more than one column.
+
+    Examples:
+        >>> round(mean_gamma_deviance([2], [1]), 4)
+        0.6137
     """
     return _GAMMA.of(y_true, y_pred, sample_weight)
 
@@ -526,9 +764,24 @@ def d2_tweedie_score(
 ) -> float:
     """The share of the Tweedie deviance of predicting the mean that the predictions avoid.
 
-    It is NaN, with a warning, if `y_true` is constant or its mean is no valid prediction.
+    Args:
+        y_true: The true values.
+        y_pred: The predicted values.
+        sample_weight: A weight for each row.
+        power: The variance grows as the mean to this power. 0 gives the squared error, 1 Poisson's
+            deviance and 2 the gamma deviance. None exists between 0 and 1.
 
-    >>> d2_tweedie_score([1, 2, 3], [1, 2, 4])
-    0.5
+    Returns:
+        The share, which is 1 at best. It is NaN, with a warning, if `y_true` is constant or its
+        mean is no valid prediction.
+
+    Raises:
+        ValueError: For a bad option, several columns, or a value outside the domain. Predictions
+            must be positive unless `power` is 0. True values must be 0 or more from power 1, and
+            positive from 2.
+
+    Examples:
+        >>> d2_tweedie_score([1, 2, 3], [1, 2, 4])
+        0.5
     """
     return _d2_tweedie(power).of(y_true, y_pred, sample_weight)

@@ -32,11 +32,27 @@ def classification_report(
 ) -> str | Any:
     """Precision, recall, F1 and support for each label, then their averages.
 
-    The result is a text table with `digits` decimals or, with `output_dict`, nested dicts.
-    `target_names` replaces the labels in the first column.
+    Args:
+        y_true: The true labels, or a matrix of 0 and 1 with a column for each label.
+        y_pred: The predicted labels, in the same form.
+        labels: The classes, or the indices of columns, to report, in order. By default, all.
+        target_names: What to call each label.
+        sample_weight: A weight for each row.
+        digits: The number of decimals in the text.
+        output_dict: Whether to return dicts, with numbers that are not rounded.
+        zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
+            warning.
 
-    >>> classification_report(["a", "b", "b"], ["a", "a", "b"], output_dict=True)["b"]["recall"]
-    0.5
+    Returns:
+        A text table, or a dict of such dicts as {"precision": ..., "recall": ..., "f1-score": ...,
+        "support": ...} by label and average. Its "accuracy" is a single number.
+
+    Raises:
+        ValueError: For a bad value or option, or `target_names` that are not one for each class.
+
+    Examples:
+        >>> classification_report(["a", "b", "b"], ["a", "a", "b"], output_dict=True)["b"]["recall"]
+        0.5
     """
     check_integer("digits", digits, 0)
     check_flag("output_dict", output_dict)

@@ -13,19 +13,41 @@ _mapk = partial(ListMean, "textbook_average_precision", least=0)
 def pk(y_true: Collection[object], y_pred: Data, k: int) -> float:
     """For one query: the distinct items of `y_pred[:k]` found in `y_true`, over `len(y_pred[:k])`.
 
-    It is 0 when `k` is 0 or the list is empty.
+    Args:
+        y_true: The query's relevant items.
+        y_pred: Its ranked items, best first.
+        k: How many of the first items count.
 
-    >>> pk(["a", "b"], ["a", "x"], 5)
-    0.5
+    Returns:
+        The share, from 0 to 1. It is 0 when `k` is 0 or the list is empty.
+
+    Raises:
+        ValueError: For a bad item, or a `k` that is no whole number of 0 or more.
+
+    Examples:
+        >>> pk(["a", "b"], ["a", "x"], 5)
+        0.5
     """
     return ListMean("textbook_precision", k, "zero", 0).of([y_true], [y_pred], None)
 
 
 def apk(y_true: Collection[object], y_pred: Data, k: int) -> float:
-    """For one query: the mean of `pk` at 1, 2, ..., `k`. It is 0 when `k` is 0.
+    """For one query: the mean of `pk` at 1, 2, ..., `k`.
 
-    >>> apk(["a"], ["a", "b"], 2)
-    0.75
+    Args:
+        y_true: The query's relevant items.
+        y_pred: Its ranked items, best first.
+        k: How many of the first items count.
+
+    Returns:
+        The mean, from 0 to 1. It is 0 when `k` is 0.
+
+    Raises:
+        ValueError: For a bad item, or a `k` that is no whole number of 0 or more.
+
+    Examples:
+        >>> apk(["a"], ["a", "b"], 2)
+        0.75
     """
     return mapk([y_true], [y_pred], k)
 
@@ -40,9 +62,25 @@ def mapk(
     empty: str = "zero",
     sample_weight: Data | None = None,
 ) -> Score:
-    """The mean of `apk` over queries. The options are those of `precision_at_k`.
+    """The mean of `apk` over queries.
 
-    >>> mapk([["a"], ["b"]], [["a", "b"], ["a", "b"]], 2)
-    0.5
+    Args:
+        y_true: Each query's relevant items.
+        y_pred: Each query's ranked items, best first.
+        k: How many of the first items count.
+        per_query: Whether to return each query's value instead of their mean.
+        empty: What a query with no relevant item scores: "zero", or "skip" to leave it out of the
+            mean and give it NaN with `per_query`.
+        sample_weight: A weight for each query.
+
+    Returns:
+        The mean, or an array with `per_query`.
+
+    Raises:
+        ValueError: For a bad item or option, or columns of different lengths.
+
+    Examples:
+        >>> mapk([["a"], ["b"]], [["a", "b"], ["a", "b"]], 2)
+        0.5
     """
     return _mapk(k, empty).score(y_true, y_pred, per_query, sample_weight)

@@ -31,33 +31,86 @@ _MAX_RATINGS = 1000
 
 @public
 class BestThreshold(NamedTuple):
-    """A threshold, and the counts when scores at or above it are predicted positive."""
+    """A threshold, and the counts when scores at or above it are predicted positive.
+
+    Attributes:
+        threshold: The lowest score that is predicted positive.
+        counts: The four counts there.
+    """
 
     threshold: float
     counts: ConfusionCounts
 
     @property
     def tp(self) -> float:
+        """The true positives.
+
+        Returns:
+            The score, from 0 to 1, or an array with `average=None`.
+
+        Raises:
+            ValueError: For a bad value or option, or columns that do not match the classes.
+        """
         return self.counts.tp
 
     @property
     def fp(self) -> float:
+        """The false positives.
+
+        Returns:
+            The score, from 0 to 1, or an array with `average=None`.
+
+        Raises:
+            ValueError: For a bad value or option, or columns that do not match the classes.
+        """
         return self.counts.fp
 
     @property
     def fn(self) -> float:
+        """The false negatives.
+
+        Returns:
+            The score, from 0 to 1, or an array with `average=None`.
+
+        Raises:
+            ValueError: For a bad value or option, or columns that do not match the classes.
+        """
         return self.counts.fn
 
     @property
     def tn(self) -> float:
+        """The true negatives.
+
+        Returns:
+            The score, from 0 to 1, or an array with `average=None`.
+
+        Raises:
+            ValueError: For a bad value or option, or columns that do not match the classes.
+        """
         return self.counts.tn
 
     @property
     def tpr(self) -> float:
+        """The true-positive rate.
+
+        Returns:
+            The score, from 0 to 1, or an array with `average=None`.
+
+        Raises:
+            ValueError: For a bad value or option, or columns that do not match the classes.
+        """
         return self.counts.tpr
 
     @property
     def fpr(self) -> float:
+        """The false-positive rate.
+
+        Returns:
+            The score, from 0 to 1, or an array with `average=None`.
+
+        Raises:
+            ValueError: For a bad value or option, or columns that do not match the classes.
+        """
         return self.counts.fpr
 
 
@@ -69,13 +122,25 @@ def best_threshold(
     pos_label: Label | None = None,
     sample_weight: Data | None = None,
 ) -> BestThreshold:
-    """The score to cut at, and the counts there. Of equally good scores, the highest.
+    """The best score to cut at. Of equally good scores, the highest.
 
-    `criterion` is "top_left" (the ROC point nearest (0, 1)), "youden" (tpr - fpr), "f1" or "mcc".
-    The positive label is the greater one unless `pos_label` says otherwise.
+    Args:
+        y_true: The true labels.
+        y_score: A score for each row. At or above a threshold, it predicts the positive class.
+        criterion: "top_left" for the ROC point nearest (0, 1), or the highest "youden" (tpr - fpr),
+            "f1" or "mcc".
+        pos_label: The positive class. By default, the greater label.
+        sample_weight: A weight for each row.
 
-    >>> best_threshold([0, 0, 1, 1], [0.1, 0.3, 0.4, 0.9])
-    BestThreshold(threshold=0.4, counts=ConfusionCounts(tp=2, fp=0, fn=0, tn=2))
+    Returns:
+        The threshold, with the counts and rates there.
+
+    Raises:
+        ValueError: For a bad value or option, or if only one class is present.
+
+    Examples:
+        >>> best_threshold([0, 0, 1, 1], [0.1, 0.3, 0.4, 0.9])
+        BestThreshold(threshold=0.4, counts=ConfusionCounts(tp=2, fp=0, fn=0, tn=2))
     """
     check_choice("criterion", criterion, CRITERIA)
     check_label("pos_label", pos_label)
@@ -151,14 +216,28 @@ def metric_at_thresholds(
     sample_weight: Data | None = None,
     metric_params: dict[str, object] | None = None,
 ) -> tuple[Array, Array]:
-    """`metric_func(y_true, y_pred)` at each distinct score from the highest down, and the scores.
+    """A metric of labels at every threshold.
 
-    `y_pred` holds 0 and 1. Our own label metrics are computed for all thresholds at once, in
-    O(n log n); any other function is called once per threshold.
+    Our own metrics are computed for all thresholds at once, in O(n log n), if the labels are 0 and
+    1. Any other function is called once for each threshold.
 
-    >>> from briskmetrics import accuracy_score
-    >>> metric_at_thresholds([0, 1], [0.25, 0.75], accuracy_score)
-    (array([1. , 0.5]), array([0.75, 0.25]))
+    Args:
+        y_true: The true labels.
+        y_score: A score for each row. At or above a threshold, it predicts the positive class.
+        metric_func: A function of `y_true` and of predictions that are 0 or 1.
+        sample_weight: A weight for each row, which the function is given too.
+        metric_params: More keyword arguments for the function.
+
+    Returns:
+        The function's values, and the distinct scores from the highest down.
+
+    Raises:
+        ValueError: For a bad value or option. The function's own errors pass through.
+
+    Examples:
+        >>> from briskmetrics import accuracy_score
+        >>> metric_at_thresholds([0, 1], [0.25, 0.75], accuracy_score)
+        (array([1. , 0.5]), array([0.75, 0.25]))
     """
     if not callable(metric_func):
         raise bad_option("metric_func", "a callable", metric_func)
@@ -214,13 +293,24 @@ def _at_all_thresholds(
 def qwk_thresholds(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> Array:
     """The cuts on a continuous prediction that maximise `quadratic_weighted_kappa`, exactly.
 
-    There is one cut between each two neighbouring ratings of `y_true`, in rising order, and a
-    score at or above a cut gets the higher rating: `np.unique(y_true)[np.digitize(score, cuts)]`.
-    Cuts lie midway between distinct scores. A rating that is best never predicted gets two equal
-    cuts, or an infinite one if it is the lowest or the highest.
+    A score at or above a cut gets the higher rating: `np.unique(y_true)[np.digitize(score, cuts)]`.
 
-    >>> qwk_thresholds([1, 1, 2, 3], [0.0, 1.0, 2.0, 4.0])
-    array([1.5, 3. ])
+    Args:
+        y_true: The true ratings, which are numbers.
+        y_score: The continuous predictions.
+        sample_weight: A weight for each row, of 0 or more.
+
+    Returns:
+        A cut between each two neighbouring ratings, in rising order, midway between distinct
+        scores. A rating that is best never predicted gets two equal cuts, or an infinite one if it
+        is the lowest or the highest.
+
+    Raises:
+        ValueError: For a bad value, or unless there are 2 to 1,000 distinct ratings.
+
+    Examples:
+        >>> qwk_thresholds([1, 1, 2, 3], [0.0, 1.0, 2.0, 4.0])
+        array([1.5, 3. ])
     """
     truth, scores = vector(y_true, "y_true"), vector(y_score, "y_score")
     weights = None if sample_weight is None else sample_weights(sample_weight)

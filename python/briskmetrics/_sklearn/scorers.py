@@ -24,8 +24,12 @@ _CLUSTERING = (
 def get_scorer_names() -> list[str]:
     """The names that `get_scorer` takes without options. All of scikit-learn's are among them.
 
-    >>> {"roc_auc", "neg_log_loss", "qwk"} <= set(get_scorer_names())
-    True
+    Returns:
+        The names, sorted. Those of losses start with "neg_".
+
+    Examples:
+        >>> {"roc_auc", "neg_log_loss", "qwk"} <= set(get_scorer_names())
+        True
     """
     names = [
         "neg_" * (DEFINITIONS[function].better == "lower") + name
@@ -77,14 +81,23 @@ def get_scorer(scoring: str | Metric | Scorer, **options: Any) -> Scorer: ...
 def get_scorer(scoring: str | Metric | Scorer | None, **options: Any) -> Scorer | None:
     """A scikit-learn scorer that runs our metric, for `GridSearchCV` and its kin.
 
-    `scoring` is one of scikit-learn's scorer names, one of our metric names with "neg_" before it
-    if it is a loss, or a `metric(...)`. `options` go to the metric; with `threshold`, a metric of
-    labels cuts `predict_proba` there. None and callables are returned as they are.
+    Args:
+        scoring: One of scikit-learn's scorer names, one of our metric names with "neg_" before it
+            if it is a loss, or a `metric(...)`. None and other callables are returned as they are.
+        **options: For the metric. With `threshold`, a metric of labels cuts `predict_proba` there.
 
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
-    >>> get_scorer("fbeta", beta=2)(LogisticRegression().fit(X, y), X, y)
-    1.0
+    Returns:
+        A callable of a fitted estimator, X and y, whose result is higher for a better model.
+
+    Raises:
+        ValueError: For an unknown name, a bad option, or a metric with no better direction.
+        ImportError: Without scikit-learn 1.4 or later.
+
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+        >>> get_scorer("fbeta", beta=2)(LogisticRegression().fit(X, y), X, y)
+        1.0
     """
     if not isinstance(scoring, str | Metric):
         if not (scoring is None or callable(scoring)):
