@@ -1,14 +1,11 @@
 """Names for the types that signatures share."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-if TYPE_CHECKING:
-    Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-else:
-    Array = np.ndarray
+Array: TypeAlias = np.ndarray
 
 
 class SupportsArray(Protocol):
@@ -27,8 +24,6 @@ class SparseMatrix(Protocol):
 Data: TypeAlias = Sequence[object] | SupportsArray | SparseMatrix
 # A class label or a key: a number, text, bytes, a date, a time, a duration, a UUID and so on.
 Label: TypeAlias = Hashable
-# A list, an array, a pandas, Polars or Arrow column, or anything with `__array__`.
-ArrayLike: TypeAlias = Any
 # A float in one call, or an array whose last axis runs over slots. Formulas serve both.
 Value: TypeAlias = Any
 # Each row's slot and the number of slots, or None when all rows are summarised together.

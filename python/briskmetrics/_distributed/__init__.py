@@ -6,12 +6,13 @@ finishes them. `run` puts these steps in order. An engine only moves bytes betwe
 """
 
 from collections.abc import Collection
+from typing import Any
 
 from .._io.columns import is_instance
 from .engine import Engine
 
 
-def engine_for(source: object, columns: Collection[str]) -> Engine | None:
+def engine_for(source: object, columns: Collection[str]) -> Engine[Any] | None:
     """None for a source that is not distributed. No engine is imported that the user has not."""
     if is_instance(source, "dask.dataframe", "DataFrame"):
         from .on_dask import Dask

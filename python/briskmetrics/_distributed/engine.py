@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 from .._io.batch import SourceBatch
 
 T = TypeVar("T")
+Frame = TypeVar("Frame")
 
 # An address and a payload.
 Message = tuple[int, bytes]
@@ -18,23 +19,23 @@ Sender = Callable[[int, Iterator[SourceBatch]], Iterator[Message]]
 Receiver = Callable[[Iterable[Message]], Iterator[Message]]
 
 
-class Engine(Protocol):
+class Engine(Protocol[Frame]):
     """Messages are in the engine's own lazy frames. Only `reduce` starts a job."""
 
     # The columns whose schema says that each row holds more than two values.
     wide_columns: Collection[str]
 
-    def read(self, sender: Sender) -> Any:
+    def read(self, sender: Sender) -> Frame:
         """The messages that the partitions send."""
 
-    def shuffle(self, messages: Any, addresses: int, receiver: Receiver) -> Any:
+    def shuffle(self, messages: Frame, addresses: int, receiver: Receiver) -> Frame:
         """Brings together the messages of each address, and returns the replies."""
 
-    def reduce(self, messages: Any, merge: Receiver, last: Receiver) -> list[bytes]:
+    def reduce(self, messages: Frame, merge: Receiver, last: Receiver) -> list[bytes]:
         """Passes messages up a tree of `merge` with `last` at its root, and fetches the reply."""
 
 
-def sending(step: Callable[[int, Iterator[SourceBatch]], Iterable[tuple[int, Any]]]) -> Sender:
+def sending(step: Callable[[int, Iterator[SourceBatch]], Iterable[tuple[int, object]]]) -> Sender:
     def sender(partition: int, batches: Iterator[SourceBatch]) -> Iterator[Message]:
         for address, content in step(partition, batches):
             yield address, pickle.dumps(content, pickle.HIGHEST_PROTOCOL)
@@ -42,7 +43,7 @@ def sending(step: Callable[[int, Iterator[SourceBatch]], Iterable[tuple[int, Any
     return sender
 
 
-def receiving(step: Callable[[int, Iterator[Any]], Any]) -> Receiver:
+def receiving(step: Callable[[int, Iterator[Any]], object]) -> Receiver:
     """`step` replies once to each address."""
 
     def receiver(messages: Iterable[Message]) -> Iterator[Message]:
@@ -53,15 +54,17 @@ def receiving(step: Callable[[int, Iterator[Any]], Any]) -> Receiver:
     return receiver
 
 
-def merging(merge: Callable[[T, T], T], finish: Callable[[T], Any] = lambda each: each) -> Receiver:
+def merging(
+    merge: Callable[[T, T], T], finish: Callable[[T], object] = lambda each: each
+) -> Receiver:
     return receiving(lambda _, contents: finish(_folded(merge, contents)))
 
 
 def reduced(
-    engine: Engine,
-    messages: Any,
+    engine: Engine[Frame],
+    messages: Frame,
     merge: Callable[[T, T], T],
-    finish: Callable[[T], Any] = lambda each: each,
+    finish: Callable[[T], object] = lambda each: each,
 ) -> Any:
     """All contents merged and finished on the workers, or None if there are no messages."""
     replies = engine.reduce(messages, merging(merge), merging(merge, finish))

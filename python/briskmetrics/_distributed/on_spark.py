@@ -4,11 +4,10 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
-from typing import Any
 
 from pyspark.ml.functions import vector_to_array
 from pyspark.ml.linalg import VectorUDT
-from pyspark.sql import functions
+from pyspark.sql import Column, DataFrame, functions
 from pyspark.taskcontext import TaskContext
 
 from .._io.arrow import pa
@@ -23,8 +22,10 @@ _MESSAGES_PER_BATCH = 64
 _MARK = "briskmetrics refused the input: "
 
 
-def _mapped(frame: Any, step: Callable[[Iterator[Any]], Iterator[Message]]) -> Any:
-    def task(records: Iterator[Any]) -> Iterator[Any]:
+def _mapped(
+    frame: DataFrame, step: Callable[[Iterator[pa.RecordBatch]], Iterator[Message]]
+) -> DataFrame:
+    def task(records: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         schema = pa.schema({"address": pa.int64(), "payload": pa.binary()})
         try:
             messages = step(records)
@@ -36,8 +37,8 @@ def _mapped(frame: Any, step: Callable[[Iterator[Any]], Iterator[Message]]) -> A
     return frame.mapInArrow(task, "address long, payload binary")
 
 
-def _received(messages: Any, receiver: Receiver) -> Any:
-    def step(records: Iterator[Any]) -> Iterator[Message]:
+def _received(messages: DataFrame, receiver: Receiver) -> DataFrame:
+    def step(records: Iterator[pa.RecordBatch]) -> Iterator[Message]:
         return receiver(
             (address.as_py(), payload.as_py())
             for record in records
@@ -48,7 +49,7 @@ def _received(messages: Any, receiver: Receiver) -> Any:
 
 
 class Spark:
-    def __init__(self, frame: Any, columns: Collection[str]) -> None:
+    def __init__(self, frame: DataFrame, columns: Collection[str]) -> None:
         if frame.isStreaming:
             raise ValueError("A streaming DataFrame has no end: evaluate it in foreachBatch.")
         present = frame.schema.fields
@@ -62,7 +63,7 @@ class Spark:
             if field.metadata.get("ml_attr", {}).get("num_attrs", 0) > 2
         ]
 
-        def selected(name: str) -> Any:
+        def selected(name: str) -> Column:
             column = functions.col(f"c{places[name]}")
             if name in vectors:
                 column = functions.when(column.isNotNull(), vector_to_array(column))
@@ -72,27 +73,27 @@ class Spark:
         numbered = frame.toDF(*(f"c{place}" for place in range(len(present))))
         self._frame = numbered.select(*map(selected, fields))
 
-    def read(self, sender: Sender) -> Any:
+    def read(self, sender: Sender) -> DataFrame:
         names = self._names
 
-        def batches(records: Iterator[Any]) -> Iterator[SourceBatch]:
+        def batches(records: Iterator[pa.RecordBatch]) -> Iterator[SourceBatch]:
             first = 0
             for record in records:
                 columns = dict(zip(names, record.columns, strict=True))
                 yield SourceBatch(columns, record.num_rows, 0, count_rows_from(first), None)
                 first += record.num_rows
 
-        def step(records: Iterator[Any]) -> Iterator[Message]:
+        def step(records: Iterator[pa.RecordBatch]) -> Iterator[Message]:
             return sender(TaskContext.get().partitionId(), coalesce(batches(records)))
 
         return _mapped(self._frame, step)
 
-    def shuffle(self, messages: Any, addresses: int, receiver: Receiver) -> Any:
+    def shuffle(self, messages: DataFrame, addresses: int, receiver: Receiver) -> DataFrame:
         # Left without a count, Spark's adaptive planner spares a small job its empty tasks.
         count = () if addresses <= _BRANCHES else (addresses,)
         return _received(messages.repartition(*count, "address"), receiver)
 
-    def reduce(self, messages: Any, merge: Receiver, last: Receiver) -> list[bytes]:
+    def reduce(self, messages: DataFrame, merge: Receiver, last: Receiver) -> list[bytes]:
         branches = messages.withColumn("address", functions.col("address") % _BRANCHES)
         root = self.shuffle(branches, _BRANCHES, merge).withColumn("address", functions.lit(0))
         try:

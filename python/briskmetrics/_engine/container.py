@@ -31,6 +31,7 @@ from .._inputs.times import (
     zone_name,
     zone_named,
 )
+from .._statistics.protocol import Tree
 from .._types import Label
 
 MAGIC = b"briskmetrics state\n\0"
@@ -87,12 +88,12 @@ def _untagged(tag: str, data: Any) -> Label:
     return classes[tag].fromisoformat(data)
 
 
-def pack(tree: Any) -> list[Any]:
+def pack(tree: Tree) -> list[memoryview]:
     """The file's bytes, in pieces that share the arrays' memory."""
-    payload: list[Any] = []
+    payload: list[memoryview] = []
     size = 0
 
-    def as_json(value: Any) -> Any:
+    def as_json(value: object) -> object:
         nonlocal size
         if isinstance(value, np.generic):
             return as_label(value)
@@ -100,24 +101,25 @@ def pack(tree: Any) -> list[Any]:
             return _tagged(value)
         dtype, start = value.dtype.newbyteorder("<"), size
         payload.extend(
-            np.ascontiguousarray(chunk, dtype).reshape(-1).view(np.uint8)
+            np.ascontiguousarray(chunk, dtype).reshape(-1).view(np.uint8).data
             for chunk in chunks_of(value)
         )
         size += math.prod(value.shape) * dtype.itemsize
-        payload.append(bytes(-size % 8))
+        payload.append(memoryview(bytes(-size % 8)))
         size += -size % 8
         return {"$array": [dtype.str, value.shape, start]}
 
     text = json.dumps(tree, default=as_json).encode()
     text += b" " * (-len(text) % 8)
-    pieces: list[Any] = [MAGIC, _HEAD.pack(VERSION, len(text)), text, *payload]
+    head = MAGIC + _HEAD.pack(VERSION, len(text)) + text
+    pieces = [memoryview(head), *payload]
     checksum = 0
     for piece in pieces:
         checksum = zlib.crc32(piece, checksum)
-    return [*(memoryview(piece) for piece in pieces), struct.pack("<I", checksum)]
+    return [*pieces, memoryview(struct.pack("<I", checksum))]
 
 
-def unpack(data: bytes) -> tuple[int, Any]:
+def unpack(data: bytes) -> tuple[int, Tree]:
     """The version and the tree. Arrays are views of `data`, so they take no more memory than it."""
     require(data.startswith(MAGIC), "it does not start like one")
     version, length = _HEAD.unpack_from(data, len(MAGIC))
@@ -130,7 +132,7 @@ def unpack(data: bytes) -> tuple[int, Any]:
     start = len(MAGIC) + _HEAD.size
     payload, used = body[start + length :], 0
 
-    def from_json(entry: dict[str, Any]) -> Any:
+    def from_json(entry: Tree) -> object:
         nonlocal used
         kind = next(iter(entry), "")
         if kind != "$array":
@@ -177,7 +179,7 @@ def read(path: str | os.PathLike[str]) -> bytes:
         return file.read() if head.startswith(MAGIC) else head
 
 
-def write(path: str | os.PathLike[str], pieces: list[Any]) -> None:
+def write(path: str | os.PathLike[str], pieces: list[memoryview]) -> None:
     """Replaces the file whole or not at all."""
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.draft")

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._errors import InputError
 from .._options import bad_option
+from .._types import Label
 from .forms import (
     NUMERIC_DTYPES,
     Chunked,
@@ -71,10 +72,10 @@ def _indicator_error(name: str, ordered: bool) -> ValueError:
     )
 
 
-def _ids(items: Any, name: str) -> Numbers | Coded:
+def _ids(items: Numbers | Coded, name: str) -> Numbers | Coded:
     if items.ndim != 1:
         raise InputError(f"Input {name} contains a list where an item belongs", name, 0)
-    if type(items) is Coded or items.dtype.kind in "bi":
+    if isinstance(items, Coded) or items.dtype.kind in "bi":
         return items
     check_values(items, name)
     if (row := first_fraction(items)) is not None:
@@ -86,8 +87,8 @@ def _ids(items: Any, name: str) -> Numbers | Coded:
     return _coded(items, name)
 
 
-def _coded(items: Any, name: str) -> Coded:
-    if type(items) is Coded:
+def _coded(items: Numbers | Coded, name: str) -> Coded:
+    if isinstance(items, Coded):
         return items
     codes, names = factorize(items, name)
     return Coded(codes, names.tolist())
@@ -100,7 +101,7 @@ def _from_rows(rows: list[Any], name: str, ordered: bool) -> Ragged:
         return Ragged(Coded(ids, names) if names else ids, bounds)
     if all(type(row) is np.ndarray and row.ndim == 1 and row.dtype.kind == "i" for row in rows):
         return Ragged(np.concatenate(rows), bounds_of([len(row) for row in rows]))
-    items: list[Any] = []
+    items: list[object] = []
     lengths = []
     for index, row in enumerate(rows):
         if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
@@ -130,7 +131,7 @@ def shared_ids(truth: Any, ranked: Any) -> list[tuple[Any, Any]]:
     ]
     if not any(type(items) is Coded for items, _ in sides):
         return sides
-    dictionary: dict[Any, int] = {}
+    dictionary: dict[Label, int] = {}
     kinds = []
     for index, name in enumerate(("y_true", "y_pred")):
         items, bounds = sides[index]

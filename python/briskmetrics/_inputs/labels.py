@@ -4,14 +4,15 @@ Small whole numbers index the kernels' tables as they are. Anything else is `Cod
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import _core
 from .._errors import InputError
-from .._types import Array, Names
-from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, chunks_of
+from .._types import Array, Label, Names
+from .forms import NUMERIC_DTYPES, Coded, Column, Numbers, Ragged, chunks_of
 from .loading import load
 from .numbers import check_values, explain, not_a_vector, numbers
 from .scalars import in_order as in_order
@@ -49,56 +50,56 @@ def label_vector(data: object, name: str) -> Labels:
     return labels
 
 
-def label_list(data: object, name: str = "labels") -> list[Any]:
+def label_list(data: object, name: str = "labels") -> list[Label]:
     """An option that lists labels."""
     if type(data) is list and all(type(label) in (int, str) for label in data):
         return data
     return label_vector(data, name).tolist()
 
 
-def first_fraction(values: Any) -> int | None:
+def first_fraction(values: Column) -> int | None:
     """The first row with a number that is not whole."""
-    if type(values) in (Coded, Ragged) or values.dtype.kind != "f" or not len(values):
+    if isinstance(values, (Coded, Ragged)) or values.dtype.kind != "f" or not len(values):
         return None
     values = np.asarray(values)
     fractional = (values != np.floor(values)).reshape(len(values), -1).any(axis=1)
     return int(fractional.argmax()) if fractional.any() else None
 
 
-def target_type(values: Any, name: str) -> str:
+def target_type(values: Column, name: str) -> str:
     """What scikit-learn calls this kind of target. Slow: it serves to word errors."""
-    if type(values) is Ragged:
+    if isinstance(values, Ragged):
         return "multilabel-indicator"
     if values.ndim > 2 or values.shape[1:] == (0,):
         return "unknown"
-    if type(values) is not Coded and values.dtype.kind == "f":
+    if not isinstance(values, Coded) and values.dtype.kind == "f":
         check_values(values, name)
     suffix = "-multioutput" if values.ndim == 2 else ""
     if first_fraction(values) is not None:
         return "continuous" + suffix
-    if suffix:
+    if suffix and not isinstance(values, Coded):
         is_indicator = values.dtype in NUMERIC_DTYPES and np.isin(values, (0, 1)).all()
         return "multilabel-indicator" if is_indicator else "multiclass-multioutput"
     return (
         "binary"
-        if len(np.unique(values.codes if type(values) is Coded else values)) <= 2
+        if len(np.unique(values.codes if isinstance(values, Coded) else values)) <= 2
         else "multiclass"
     )
 
 
-def refusal(problem: str, *inputs: tuple[Any, str]) -> ValueError:
+def refusal(problem: str, *inputs: tuple[Column, str]) -> ValueError:
     """An error about the type of targets, with the row that decided it if there is one."""
     for values, name in inputs:
         if (row := first_fraction(values)) is not None:
             return InputError(problem, name, row)
-        if values.ndim == 2 and type(values) is not Ragged and values.dtype in NUMERIC_DTYPES:
+        if values.ndim == 2 and isinstance(values, Numbers) and values.dtype in NUMERIC_DTYPES:
             others = np.argwhere(~np.isin(values, (0, 1)))
             if len(others):
                 return InputError(problem, name, *others[0].tolist())
     return ValueError(f"{problem}. See {' and '.join(name for _, name in inputs)}.")
 
 
-def unsupported(values: Any, name: str) -> ValueError:
+def unsupported(values: Column, name: str) -> ValueError:
     return refusal(f"{target_type(values, name)} format is not supported", (values, name))
 
 
@@ -123,12 +124,12 @@ def coded(labels: Labels, name: str) -> Coded:
     return Coded(codes, names.tolist())
 
 
-def shown(labels: list[Any]) -> str:
+def shown(labels: Sequence[Label]) -> str:
     """Labels as NumPy prints them, which also shortens a long list."""
     return np.array2string(np.array(labels), threshold=40)
 
 
-def distinct(labels: Labels, name: str) -> list[Any]:
+def distinct(labels: Labels, name: str) -> list[Label]:
     """The labels that occur, in order."""
     if not isinstance(labels, Coded):
         try:
@@ -139,7 +140,7 @@ def distinct(labels: Labels, name: str) -> list[Any]:
     return in_order([labels.names[code] for code in used])
 
 
-def typed(labels: list[int], dtype: np.dtype[Any]) -> list[Any]:
+def typed(labels: list[int], dtype: np.dtype) -> list[Any]:
     """Labels from a kernel, as the type that the user gave."""
     kind = dtype.kind
     return (
@@ -147,17 +148,17 @@ def typed(labels: list[int], dtype: np.dtype[Any]) -> list[Any]:
     )
 
 
-def positions(labels: Labels, classes: list[Any], name: str) -> Numbers:
+def positions(labels: Labels, classes: Sequence[Label], name: str) -> Numbers:
     """Each label's place in `classes`. Labels that are not there get later places."""
     return coded(labels, name).renamed({label: place for place, label in enumerate(classes)})
 
 
-def indicator_lists(values: Any) -> tuple[Any, Any]:
+def indicator_lists(values: Column) -> tuple[Any, Any]:
     """An indicator matrix as the kernels take it."""
     return (values.items, values.bounds) if type(values) is Ragged else (values, None)
 
 
-def check_same_targets(names: Names, truth: Any, prediction: Any) -> None:
+def check_same_targets(names: Names, truth: Column, prediction: Column) -> None:
     """Raises unless both are class labels or both are indicator matrices. Slow."""
     inputs = (truth, names[0]), (prediction, names[1])
     kinds = [target_type(*pair) for pair in inputs]

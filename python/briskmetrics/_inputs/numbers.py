@@ -10,11 +10,11 @@ import numpy as np
 from .. import _core
 from .._errors import InputError
 from .._types import Names
-from .forms import NUMERIC_DTYPES, Coded, Numbers, Ragged, exact_array, value_at
+from .forms import NUMERIC_DTYPES, Coded, Column, Numbers, Ragged, exact_array, value_at
 from .loading import as_floats, load
 
 # Words what is wrong with a finite value, from the argument's name and the value.
-Rule: TypeAlias = Callable[[str, Any], str] | None
+Rule: TypeAlias = Callable[[str, float], str] | None
 
 _ndarray = np.ndarray
 # Below this total, weighted terms lose digits. The kernels refuse a weight above its inverse.
@@ -37,13 +37,13 @@ def matrix_or_vector(data: object, name: str) -> Numbers:
     return _numeric(load(data, name), name)
 
 
-def _numeric(values: Any, name: str) -> Numbers:
-    if type(values) is Ragged:
+def _numeric(values: Column, name: str) -> Numbers:
+    if isinstance(values, Ragged):
         raise TypeError(f"Sparse data was passed for {name}, but dense data is required.")
     if type(values) is Coded and all(isinstance(name, Number) for name in values.names):
         names, codes = exact_array(values.names), np.asarray(values.codes)
         values = as_floats(names[codes], name) if names.dtype == object else names[codes]
-    if type(values) is Coded or values.dtype not in NUMERIC_DTYPES:
+    if isinstance(values, Coded) or values.dtype not in NUMERIC_DTYPES:
         first = np.asarray(values).flat[0]
         raise InputError(
             f"Input {name} must be numeric, but could not convert {str(first)!r}", name, 0

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._types import Array, Label
-from .forms import Coded, Numbers, Ragged, chunks_of, exact_array, joined
+from .forms import Coded, Column, Numbers, Ragged, chunks_of, exact_array, joined
 from .loading import EXACT_FLOATS
 from .scalars import check_one_kind, coded_objects, example
 from .times import has_zone
@@ -28,9 +28,9 @@ class Store:
 
     def __init__(self) -> None:
         # For each dtype: the current slab, how much of it is used, and the size of all so far.
-        self._slabs: dict[Any, tuple[Array, int, int]] = {}
+        self._slabs: dict[np.dtype, tuple[Array, int, int]] = {}
 
-    def copy(self, values: Array, dtype: Any) -> Array:
+    def copy(self, values: Array, dtype: np.dtype) -> Array:
         if len(values) < SHORT_CHUNK:
             return values.astype(dtype)
         slab, used, total = self._slabs.get(dtype) or (np.empty(0, dtype), 0, 0)
@@ -57,12 +57,12 @@ class Store:
 
 
 @functools.lru_cache(maxsize=64)
-def _narrowest(low: Any, high: Any) -> Any:
+def _narrowest(low: float, high: float) -> np.dtype | None:
     fits = -(2**31) <= low <= high < 2**31
     return np.min_scalar_type(min(int(low), -1 - int(high), -1)) if fits else None
 
 
-def _as_ragged(lists: Any, like: Ragged) -> Ragged:
+def _as_ragged(lists: Column, like: Ragged) -> Ragged:
     if type(lists) is Ragged:
         return lists
     cells = np.asarray(lists)
@@ -113,7 +113,7 @@ def _exceeds_floats(chunk: Array) -> bool:
     return is_wide and max(int(chunk.max()), -int(chunk.min())) > EXACT_FLOATS
 
 
-def _fits(chunk: Array, limits: "np.iinfo[Any]") -> bool:
+def _fits(chunk: Array, limits: "np.iinfo[np.integer]") -> bool:
     low, high = chunk.min(initial=0).item(), chunk.max(initial=0).item()
     is_whole = chunk.dtype.kind != "f" or (chunk == np.floor(chunk)).all()
     return bool(is_whole and limits.min <= low and high <= limits.max)

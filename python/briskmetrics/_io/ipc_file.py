@@ -1,15 +1,17 @@
 """Read Arrow IPC, in the file (Feather) and stream layouts."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TypeAlias
 
 from .arrow import pa
 from .batch import BATCH_ROWS, Roles, SourceBatch, count_rows_from
 from .names import find_columns
 from .streams import load_pandas_types
 
+_Reader: TypeAlias = pa.ipc.RecordBatchFileReader | pa.RecordBatchReader
 
-def _open(stream: Any, fields: list[int] | None = None) -> Any:
+
+def _open(stream: pa.NativeFile, fields: list[int] | None = None) -> _Reader:
     stream.seek(0)
     is_file = stream.read(6) == b"ARROW1"
     stream.seek(0)
@@ -22,7 +24,7 @@ def column_names(path: str) -> list[str]:
         return _open(stream).schema.names
 
 
-def _records(stream: Any, reader: Any) -> Iterator[tuple[Any, float]]:
+def _records(stream: pa.NativeFile, reader: _Reader) -> Iterator[tuple[pa.RecordBatch, float]]:
     if isinstance(reader, pa.RecordBatchReader):
         return ((record, stream.tell() / stream.size()) for record in reader)
     count = reader.num_record_batches

@@ -7,7 +7,6 @@ process when the footer is corrupt.
 import bisect
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 import pyarrow.parquet as pq
 
@@ -27,7 +26,7 @@ def column_names(path: str) -> list[str]:
         return pq.ParquetFile(stream).schema_arrow.names
 
 
-def _open(stream: Any, **options: Any) -> Any:
+def _open(stream: pa.NativeFile, **options: object) -> pq.ParquetFile:
     # Without a buffer size Arrow loads whole column chunks; with pre_buffer, the whole file.
     return pq.ParquetFile(
         stream,
@@ -38,7 +37,7 @@ def _open(stream: Any, **options: Any) -> Any:
     )
 
 
-def _batch_rows(file: Any, names: list[str]) -> int:
+def _batch_rows(file: pq.ParquetFile, names: list[str]) -> int:
     """Fewer rows where lists or text make them wide."""
     wide = [name for name in names if not pa.types.is_primitive(file.schema_arrow.field(name).type)]
     sample = next(file.iter_batches(_SAMPLE_ROWS, columns=wide), None) if wide else None
@@ -48,7 +47,9 @@ def _batch_rows(file: Any, names: list[str]) -> int:
     return max(1, min(BATCH_ROWS, 2 * BATCH_BYTES // max(row_bytes, 1)))
 
 
-def _records_from(file: Any, first: int, names: list[str], batch_rows: int) -> Iterator[Any]:
+def _records_from(
+    file: pq.ParquetFile, first: int, names: list[str], batch_rows: int
+) -> Iterator[pa.RecordBatch]:
     groups = range(file.num_row_groups)
     starts = [0, *itertools.accumulate(file.metadata.row_group(i).num_rows for i in groups)]
     group = bisect.bisect_right(starts, first) - 1 if first else 0

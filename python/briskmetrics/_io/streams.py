@@ -10,7 +10,7 @@ from .batch import BATCH_BYTES, BATCH_ROWS, SourceBatch, count_rows_from
 from .names import find_columns
 
 
-def _open(source: Any) -> Any:
+def _open(source: Any) -> "pa.RecordBatchReader":
     if isinstance(source, pa.RecordBatchReader):
         return source
     if hasattr(source, "__arrow_c_stream__"):
@@ -18,13 +18,13 @@ def _open(source: Any) -> Any:
     return source.to_arrow_reader()  # A DuckDB connection that has executed a query.
 
 
-def stream_names(source: Any) -> list[str]:
+def stream_names(source: object) -> list[str]:
     if hasattr(source, "description"):  # Asking DuckDB for a stream would run or use up the query.
         return [column[0] for column in source.description]
     return _open(source).schema.names
 
 
-def read_stream(source: Any, wanted: Iterable[str]) -> Generator[SourceBatch, None, None]:
+def read_stream(source: object, wanted: Iterable[str]) -> Generator[SourceBatch, None, None]:
     reader, first = _open(source), 0
     positions = find_columns(wanted, reader.schema.names, "the stream")
 
@@ -47,11 +47,11 @@ def load_pandas_types(fields: Iterable["pa.Field"]) -> None:
         pa.array(pandas.arrays.IntervalArray.from_breaks([0, 1]))  # The first use registers both.
 
 
-def _types(batch: SourceBatch) -> list[Any]:
+def _types(batch: SourceBatch) -> "list[pa.DataType]":
     return [column.type for column in batch.columns.values()]
 
 
-def _size(column: Any) -> int:
+def _size(column: "pa.Array") -> int:
     try:
         return column.nbytes
     except pa.ArrowTypeError:  # Older releases cannot measure string views.
@@ -79,7 +79,7 @@ def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None
         yield join_batches(run)
 
 
-def _concatenate(arrays: list[Any]) -> Any:
+def _concatenate(arrays: "list[pa.Array]") -> "pa.Array | pa.ChunkedArray":
     chunked = pa.chunked_array(arrays)
     try:
         return one_chunk(chunked)

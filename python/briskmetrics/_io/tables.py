@@ -1,6 +1,6 @@
 """Read tables that are in memory, and Polars queries, without copying their columns."""
 
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Hashable, Iterable, Mapping
 from typing import Any
 
 from .batch import BATCH_ROWS, SourceBatch, SourceError, count_rows_from
@@ -8,7 +8,7 @@ from .columns import is_instance
 from .names import find_columns
 
 
-def _own_names(source: Any) -> list[Any] | None:
+def _own_names(source: Any) -> list[Hashable] | None:
     if isinstance(source, Mapping):
         return list(source)
     if is_instance(source, "pandas", "DataFrame") or is_instance(source, "polars", "DataFrame"):
@@ -20,7 +20,7 @@ def _own_names(source: Any) -> list[Any] | None:
     return None
 
 
-def table_names(source: Any) -> list[str] | None:
+def table_names(source: object) -> list[str] | None:
     """The names of a table's columns, or None if the source is not a table."""
     names = _own_names(source)
     return None if names is None else [str(name) for name in names]
@@ -33,14 +33,16 @@ def read_table(source: Any, wanted: Iterable[str]) -> Generator[SourceBatch, Non
     if not is_instance(source, "polars", "LazyFrame"):
         yield _batch(source, keys, 0, 1.0)
         return
-    query, first = source.select(sorted(set(keys.values()))), 0
+    query, first = source.select(sorted(set(map(str, keys.values())))), 0
     can_stream = hasattr(query, "collect_batches")
     for frame in query.collect_batches(chunk_size=BATCH_ROWS) if can_stream else [query.collect()]:
         yield _batch(frame, keys, first, None)
         first += len(frame)
 
 
-def _batch(table: Any, keys: dict[str, Any], first: int, progress: float | None) -> SourceBatch:
+def _batch(
+    table: Any, keys: dict[str, Hashable], first: int, progress: float | None
+) -> SourceBatch:
     columns = {name: table[key] for name, key in keys.items()}
     lengths = {name: _length(name, column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:

@@ -1,12 +1,12 @@
 """SciPy's sparse arrays and matrices, which hold multilabel indicators."""
 
-from typing import Any
+from scipy.sparse import sparray, spmatrix
 
 from ..._errors import InputError
 from ..forms import Ragged
 
 
-def read(matrix: Any, name: str) -> Ragged:
+def read(matrix: sparray | spmatrix, name: str) -> Ragged:
     if matrix.ndim != 2 or matrix.shape[1] < 2:
         raise TypeError(
             f"Sparse input is only supported when targets are of multilabel type, but {name} has "
