@@ -96,7 +96,8 @@ METRICS = [
     *cases(
         SCORES,
         """log_loss, brier_score_loss, d2_brier_score, d2_log_loss_score, hinge_loss,
-        normalized_entropy, expected_calibration_error, calibration_curve""",
+        normalized_entropy, expected_calibration_error, calibration_curve, calibration_ratio,
+        positive_rate, mean_score""",
         one_pass=True,
     ),
     *cases(
@@ -104,6 +105,9 @@ METRICS = [
         """roc_auc_score, average_precision_score, roc_curve, precision_recall_curve,
         ks_score, gini_score""",
     ),
+    Case("sensitivity_at_specificity", SCORES, {"specificity": 0.9}),
+    Case("precision_at_recall", SCORES, {"recall": 0.9}),
+    Case("expected_calibration_error quantile", SCORES, {"strategy": "quantile"}),
     Case("roc_curve every point", SCORES, {"drop_intermediate": False}),
     Case("det_curve", SCORES, comparable=inner_points),
     Case("confusion_matrix_at_thresholds", SCORES, comparable=as_columns),
@@ -123,13 +127,14 @@ METRICS = [
         """mean_absolute_error, mean_squared_error, root_mean_squared_error, r2_score, max_error,
         mean_squared_log_error, root_mean_squared_log_error, mean_absolute_percentage_error,
         mean_percentage_error, explained_variance_score, mean_pinball_loss, mean_poisson_deviance,
-        mean_gamma_deviance""",
+        mean_gamma_deviance, smape, wape, pearson""",
         one_pass=True,
     ),
     *cases(
         VALUES, "mean_tweedie_deviance, d2_tweedie_score", options={"power": 1.5}, one_pass=True
     ),
     *cases(VALUES, "median_absolute_error, d2_absolute_error_score, d2_pinball_score"),
+    *cases(VALUES, "spearman, kendall"),
     Case("mean_squared_error multioutput", Spec("outputs", classes=10)),
     *cases(CLASS_SCORES, "log_loss multiclass, top_k_accuracy_score"),
     Case("roc_auc_score ovr", CLASS_SCORES, {"multi_class": "ovr"}, max_rows=300_000),

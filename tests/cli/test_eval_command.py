@@ -15,7 +15,7 @@ CLICKS = f"eval {FILE} --true click"
 EVAL = "eval f.csv --true y"
 Y = np.array([0, 0, 1, 0, 1, 1, 0, 1, 0, 0])
 P = np.array([0.1, 0.6, 0.8, 0.3, 0.4, 0.9, 0.2, 0.7, 0.55, 0.05])
-BINARY = ["roc_auc", "average_precision", "log_loss", "brier", "ece"]
+BINARY = ["roc_auc", "average_precision", "log_loss", "brier", "ece(strategy='quantile')"]
 LABELS = ["accuracy", "precision", "recall", "f1", "mcc"]
 MANY = ["accuracy", "f1_macro", "f1_weighted", "mcc"]
 VALUES = ["rmse", "mae", "r2"]

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.stats
 import sklearn.calibration
 from pytest import approx
 
@@ -62,12 +63,43 @@ def test_thinned_curves_enclose_the_reported_areas(classes):
         assert bm.auc(x, y) == approx(report[name], abs=1e-3)
 
 
-@pytest.mark.parametrize("metrics", [["ece"], ["auc", "brier"]])
-def test_calibration_pools_the_groups(metrics):
+@pytest.mark.parametrize(
+    ("metrics", "strategy"),
+    [
+        (["ece"], "uniform"),
+        (["auc", "brier"], "quantile"),
+        (["auc", "ece"], "quantile"),
+        ([bm.metric("ece", strategy="quantile")], "quantile"),
+    ],
+)
+def test_calibration_pools_the_groups(metrics, strategy):
     y, p = np.loadtxt(CLICKS["source"], delimiter=",", skiprows=1, usecols=(0, 2), unpack=True)
     line = panels(bm.evaluate(metrics=metrics, by="country", **CLICKS))["Calibration"].lines[-1]
-    shares, means = sklearn.calibration.calibration_curve(y, p, n_bins=10)
+    shares, means = sklearn.calibration.calibration_curve(y, p, n_bins=10, strategy=strategy)
     assert line.get_xydata() == approx(np.column_stack([means, shares]))
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_calibration_of_rare_clicks_is_zoomed_and_has_wilsons_intervals(weight):
+    rng = np.random.default_rng(0)
+    p = rng.uniform(0.005, 0.015, 20_000)
+    y = rng.random(len(p)) < p
+    data = {"y": y, "p": p, "w": np.full(len(p), 0.3)}
+    report = bm.evaluate(data, y_true="y", y_score="p", sample_weight=weight)
+    axes = panels(report)["Calibration"]
+    assert max(*axes.get_xlim(), *axes.get_ylim()) < 0.03
+    clicks = y[np.argsort(p)].reshape(10, -1).sum(axis=1)
+    expected = [scipy.stats.binomtest(k, 2000).proportion_ci(method="wilson") for k in clicks]
+    assert np.array(axes.collections[0].get_segments())[:, :, 1] == approx(np.array(expected))
+
+
+def test_calibration_of_the_top_class():
+    scores = np.random.default_rng(0).dirichlet([1, 1, 1], 500)
+    y = np.arange(500) % 3
+    report = bm.Evaluator(bm.metric("ece", strategy="quantile")).update(y, y_score=scores).compute()
+    hits, tops = scores.argmax(axis=1) == y, scores.max(axis=1)
+    shares, _ = sklearn.calibration.calibration_curve(hits, tops, n_bins=10, strategy="quantile")
+    assert panels(report)["Calibration"].lines[-1].get_ydata() == approx(shares)
 
 
 def test_groups_show_values_intervals_and_differences():

@@ -10,6 +10,12 @@ ROWS = 6000
 # Small enough that these logs need many chunks, ranges and buckets, and a thinned sample.
 TINY = Limits(rows=700, groups=20, sample=500)
 RANKING = ["roc_auc", "average_precision", "ks", "gini", bm.metric("roc_auc", max_fpr=0.3)]
+RANKING += [
+    bm.metric("sensitivity_at_specificity", specificity=0.9),
+    bm.metric("precision_at_recall", recall=0.8),
+    bm.metric("ece", strategy="quantile"),
+]
+SUMS = ["log_loss", "ece", "r2", "max_error", "pearson", "wape", "calibration_ratio"]
 GROUP_AUCS = [bm.metric("gauc", average=each) for each in ("rows", "uniform", "positives")]
 COUNTS = ["accuracy", "f1", "confusion_matrix"]
 
@@ -49,7 +55,7 @@ def request(metrics, **keywords):
 
 # Each covers much at once, since a job on a real engine takes seconds.
 BROAD = {
-    "counts and sums": request([*COUNTS, "log_loss", "ece", "r2", "max_error"], threshold=0.4),
+    "counts and sums": request([*COUNTS, *SUMS], threshold=0.4),
     "rankings": request([*RANKING, *GROUP_AUCS], y_score=["a", "b", "spike"], groups="name"),
     "weighted, by two columns": request(
         [*RANKING, *GROUP_AUCS, *COUNTS, "brier"],
@@ -62,7 +68,7 @@ BROAD = {
     ),
     "many groups": request(["roc_auc", "log_loss", "r2", *COUNTS], by="name", threshold=0.5),
     "several classes": request(
-        ["log_loss", "f1_macro", "top_k_accuracy@2"],
+        ["log_loss", "f1_macro", "top_k_accuracy@2", "ece"],
         y_true="species",
         y_score={"model": ["p0", "p1", "p2"]},
     ),

@@ -75,6 +75,9 @@ def binary(rng, n, classes, scores):
             "log_loss", "d2_log_loss", "ne", "ece", "hinge_loss", M("top_k_accuracy", k=1),
             "best_threshold", M("tpr_at_threshold", criterion="f1"), "fpr_at_threshold",
             M("ap", **positive), M("brier", **positive), M("d2_brier", **positive),
+            M("ece", strategy="quantile"), "mean_score", M("positive_rate", **positive),
+            M("calibration_ratio", **positive), M("precision_at_recall", recall=0.8, **positive),
+            M("sensitivity_at_specificity", specificity=0.8, **positive),
         ]  # fmt: skip
         return Problem(classes[y], p, "y_score", metrics, rng.integers(0, 8, n), classes[1].item())
     metrics = [M(name, **positive) for name in ("f1", "precision", "recall", "jaccard")]
@@ -92,6 +95,7 @@ def multiclass(rng, n, classes, scores):
         metrics = [
             "log_loss", "brier", "d2_log_loss", "d2_brier", "ne", "hinge_loss", "top_k_accuracy",
             "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo", "roc_auc_ovo_weighted", "ap",
+            "ece", M("ece", strategy="quantile", n_bins=4),
         ]  # fmt: skip
         return Problem(classes[y], p, "y_score", metrics)
     metrics = [*AGREEMENT, "confusion_matrix", M("f1", average=None)]
@@ -118,7 +122,7 @@ def regression(rng, n, outputs):
     if outputs == 1:
         metrics = [*taking("values"), M("d2_tweedie", power=1.5), M("d2_pinball", alpha=0.9)]
         return Problem(y[:, 0], p[:, 0], "y_pred", metrics)
-    metrics = ["rmse", "explained_variance", "median_absolute_error", "d2_absolute_error"]
+    metrics = ["rmse", "explained_variance", "median_absolute_error", "d2_absolute_error", "wape"]
     metrics += [M("r2", multioutput="variance_weighted"), M("mae", multioutput="raw_values")]
     return Problem(y, p, "y_pred", metrics)
 

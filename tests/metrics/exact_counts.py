@@ -1,5 +1,6 @@
 """The exact references that count labels or sweep thresholds. See exact_values.py."""
 
+import bisect
 import itertools
 import math
 from decimal import Decimal
@@ -231,9 +232,28 @@ def quadratic(y, p, w):
     return kappa(y, p, w, lambda a, b: (a - b) ** 2)
 
 
-def calibration(y, p, w, n_bins):
+def quantile_edges(p, w, n_bins):
+    """The inner percentiles, as if the lightest weight, or else 1, were a row."""
+    rows = sorted((score, weight) for score, weight in zip(p, w, strict=True) if weight)
+    step, ends = min(ONE, *filter(None, w)), list(itertools.accumulate(c for _, c in rows))
+
+    def edge(level):
+        row, share = divmod(Decimal(level * float(ends[-1] / step - 1)), 1)
+        low, high = (
+            rows[min(bisect.bisect_left(ends, (row + middle) * step), len(rows) - 1)][0]
+            for middle in (ONE / 2, ONE * 3 / 2)
+        )
+        return Decimal(float(low + (high - low) * share))
+
+    return [edge(level) for level in np.linspace(0, 1, n_bins + 1)[1:-1] * 100 / 100]
+
+
+def calibration(y, p, w, n_bins, strategy="uniform"):
     """The weight, share of positives and mean probability of each bin that has weight."""
+    if is_matrix(p):
+        y, p = [int(row.index(max(row)) == c) for c, row in zip(y, p, strict=True)], [*map(max, p)]
     edges = [Decimal(edge) for edge in np.linspace(0, 1, n_bins + 1)[1:-1]]
+    edges = quantile_edges(p, w, n_bins) if strategy == "quantile" else edges
     bins = [sum(edge < probability for edge in edges) for probability in p]
     kept = [[c * (b == i) for b, c in zip(bins, w, strict=True)] for i in range(n_bins)]
     return [(sum(k), mean(y, k), mean(p, k)) for k in kept if sum(k)]

@@ -203,6 +203,36 @@ def differences(y, p):
     return [a - b for a, b in zip(y, p, strict=True)]
 
 
+def pearson(y, p, w):
+    a, b = (differences(side, [mean(side, w)] * len(side)) for side in (y, p))
+    products = mean([u * v for u, v in zip(a, b, strict=True)], w)
+    return products / (variance(y, w) * variance(p, w)).sqrt()
+
+
+def mid_ranks(values, w):
+    return [total([(v < value) + (v <= value) for v in values], w) for value in values]
+
+
+def kendall(y, p, w):
+    def agreement(a, b):
+        pairs = itertools.combinations(zip(a, b, w, strict=True), 2)
+        return sum(
+            Decimal(s).compare(t) * Decimal(u).compare(v) * c * d for (s, u, c), (t, v, d) in pairs
+        )
+
+    return agreement(y, p) / (agreement(y, y) * agreement(p, p)).sqrt()
+
+
+def sensitivity_at(y, s, w, specificity):
+    points = [(tp / (tp + fn), tn / (tn + fp)) for _, tp, fp, fn, tn in cuts(y, s, w)]
+    return max((found for found, cleared in points if float(cleared) >= specificity), default=0)
+
+
+def precision_at(y, s, w, recall):
+    points = [(tp / (tp + fp), tp / (tp + fn)) for _, tp, fp, fn, _ in cuts(y, s, w)]
+    return max(right for right, found in points if float(found) >= recall)
+
+
 jaccard = of_counts(lambda tp, fp, fn, tn: over(tp, tp + fp + fn))
 
 REFERENCES = {
@@ -215,7 +245,10 @@ REFERENCES = {
     "brier_score_loss": lambda y, p, w: (
         squared_distance(*class_rows(y, p), w) / (1 if is_matrix(p) else 2)
     ),
-    "calibration_curve": lambda y, p, w, n_bins=5: transposed(calibration(y, p, w, n_bins))[1:],
+    "calibration_curve": lambda *rows, n_bins=5, **how: transposed(
+        calibration(*rows, n_bins, **how)
+    )[1:],
+    "calibration_ratio": lambda y, p, w: mean(p, w) / mean(y, w),
     "class_likelihood_ratios": of_counts(
         lambda tp, fp, fn, tn: [a * (fp + tn) / (b * (tp + fn)) for a, b in ((tp, fp), (fn, tn))]
     ),
@@ -235,8 +268,8 @@ REFERENCES = {
     "dcg_score": row_mean(dcg),
     "det_curve": det,
     "dice": f_score,
-    "expected_calibration_error": lambda y, p, w, n_bins=10: (
-        sum(size * abs(a - b) for size, a, b in calibration(y, p, w, n_bins)) / sum(w)
+    "expected_calibration_error": lambda y, p, w, n_bins=10, **how: (
+        sum(size * abs(a - b) for size, a, b in calibration(y, p, w, n_bins, **how)) / sum(w)
     ),
     "explained_variance_score": per_output(
         lambda y, p, w: 1 - variance(differences(y, p), w) / variance(y, w)
@@ -254,6 +287,7 @@ REFERENCES = {
     "hit_rate_at_k": of_hits(lambda hits, relevant, k: bool(hits)),
     "iou": jaccard,
     "jaccard_score": jaccard,
+    "kendall": kendall,
     "ks_score": lambda *rows: max(map(abs, differences(*roc(*rows)[:2]))),
     "label_ranking_average_precision_score": ranking_precision,
     "label_ranking_loss": ranking_loss,
@@ -268,6 +302,7 @@ REFERENCES = {
     "mean_percentage_error": per_output(row_mean(lambda y, p: (y - p) / y)),
     "mean_pinball_loss": per_output(pinball),
     "mean_poisson_deviance": per_output(lambda *rows: deviance(*rows, power=1)),
+    "mean_score": lambda y, s, w: mean(s, w),
     "mean_squared_error": per_output(squared),
     "mean_squared_log_error": per_output(squared_log),
     "mean_tweedie_deviance": per_output(deviance),
@@ -290,9 +325,12 @@ REFERENCES = {
     "ndcg_score": row_mean(lambda y, s, k=math.inf: over(dcg(y, s, k), dcg(y, y, k))),
     "normalized_entropy": lambda *rows: against_frequencies(surprise, *rows),
     "npv": of_counts(lambda tp, fp, fn, tn: tn / (tn + fn)),
+    "pearson": pearson,
     "pk": row_mean(pk),
+    "positive_rate": lambda y, s, w: mean(y, w),
     "ppv": precision,
     "precision_at_k": of_hits(lambda hits, relevant, k: over(len(hits), k)),
+    "precision_at_recall": precision_at,
     "precision_recall_curve": precisions,
     "precision_recall_fscore_support": scores_and_support,
     "precision_score": precision,
@@ -306,7 +344,13 @@ REFERENCES = {
     "root_mean_squared_error": per_output(lambda *rows: squared(*rows).sqrt()),
     "root_mean_squared_log_error": per_output(lambda *rows: squared_log(*rows).sqrt()),
     "sensitivity": recall,
+    "sensitivity_at_specificity": sensitivity_at,
+    "smape": per_output(row_mean(lambda y, p: 2 * abs(y - p) / (abs(y) + abs(p)))),
+    "spearman": lambda y, p, w: pearson(mid_ranks(y, w), mid_ranks(p, w), w),
     "specificity": of_counts(lambda tp, fp, fn, tn: tn / (tn + fp)),
     "top_k_accuracy_score": top_k,
+    "wape": per_output(
+        lambda y, p, w: total(map(abs, differences(y, p)), w) / total(map(abs, y), w)
+    ),
     "zero_one_loss": row_mean(lambda y, p: y != p),
 }

@@ -119,7 +119,7 @@ _RATES = "sensitivity specificity ppv npv fpr fnr"
 _AREAS = "roc_auc_score average_precision_score"
 _ERRORS = """mean_absolute_error mean_squared_error root_mean_squared_error mean_squared_log_error
     root_mean_squared_log_error mean_absolute_percentage_error mean_percentage_error
-    median_absolute_error r2_score explained_variance_score d2_absolute_error_score"""
+    median_absolute_error r2_score explained_variance_score d2_absolute_error_score smape wape"""
 _LISTS = "precision_at_k recall_at_k ndcg_at_k reciprocal_rank_at_k hit_rate_at_k mapk"
 
 CASES = [
@@ -153,6 +153,13 @@ CASES = [
     *_cases("best_threshold", "scored", *_each("criterion", "top_left", "youden", "f1", "mcc")),
     *_cases("metric_at_thresholds", "scored", {"metric_func": bm.f1_score}),
     *_cases("calibration_curve expected_calibration_error", "scored"),
+    *_cases("calibration_curve", "scored", {"strategy": "quantile"}),
+    *_cases("expected_calibration_error", "class_scores"),
+    *_cases("expected_calibration_error", "scored class_scores", {"strategy": "quantile"}),
+    *_cases("calibration_ratio positive_rate mean_score", "scored"),
+    *_cases("sensitivity_at_specificity", "scored", {"specificity": 0.77}),
+    *_cases("precision_at_recall", "scored", {"recall": 0.77}),
+    *_cases("pearson spearman kendall", "values"),
     *_cases("log_loss brier_score_loss hinge_loss", "scored class_scores"),
     *_cases("d2_log_loss_score d2_brier_score normalized_entropy", "scored class_scores"),
     *_cases("multilabel_log_loss", "dense_label_scores", *_each("per_column", False, True)),

@@ -47,6 +47,10 @@ class Slice(NamedTuple):
     weights: list[Array | None]
     above: list[float]
     total: list[float]
+    # For quantiles: the chunk's least weight above 0, and its highest score with weight in lower
+    # ranges.
+    lightest: float
+    below: float
 
 
 def dealt(
@@ -105,9 +109,16 @@ def _slices(rows: Scored, boundaries: Array) -> Iterator[Slice]:
     sides = [_cut(rows, side, boundaries) for side in (0, 1)]
     masses = np.array([[_mass(*piece) for piece in pieces] for pieces in sides])
     from_top = np.cumsum(masses[:, ::-1], axis=1)[:, ::-1].T.tolist()
+    lightest, below = 1.0, 0.0
+    if rows.weights is not None:
+        lightest = float(np.min(rows.weights, where=rows.weights > 0, initial=1))
     for above, *pieces in zip([*from_top[1:], [0.0, 0.0]], *sides, strict=True):
         scores, weights = map(list, zip(*itertools.starmap(_compacted, pieces), strict=True))
-        yield Slice(sum(len(piece[0]) for piece in pieces), scores, weights, above, from_top[0])
+        count = sum(len(piece[0]) for piece in pieces)
+        yield Slice(count, scores, weights, above, from_top[0], lightest, below)
+        for own, own_weights in zip(scores, weights, strict=True):
+            highest = (own if own_weights is None else own[own_weights > 0])[-1:]
+            below = max([below, *highest.tolist()])
 
 
 def _cut(rows: Scored, side: int, boundaries: Array) -> list[tuple[Array, Array | None]]:

@@ -38,7 +38,11 @@ def _fields(
     ]
     joined = None if all(w is None for w in weights) else np.concatenate(filled, dtype=np.float64)
     rows = Columns(np.concatenate(classes), np.concatenate(scores), joined, slots)
-    return np.array([shuffle.sweep(rows, position) for shuffle in ordering.shuffles])
+    found = [shuffle.sweep(rows, position) for shuffle in ordering.shuffles]
+    padded = np.zeros((len(found), max(map(len, found)), *found[0].shape[1:]))
+    for place, fields in zip(padded, found, strict=True):
+        place[: len(fields)] = fields
+    return padded
 
 
 def swept(job: Job, address: int, contents: Iterator[Slice | Bundle]) -> Swept:
@@ -56,6 +60,7 @@ def swept(job: Job, address: int, contents: Iterator[Slice | Bundle]) -> Swept:
         ]
         masses = [each.above for each in slices], [each.total for each in slices]
         position = [math.fsum(mass[side] for mass in own) for own in masses for side in (1, 0)]
+        position += min(each.lightest for each in slices), max(each.below for each in slices)
         fields = _fields(ordering, pieces, None, position)
         return Swept(sum(each.rows for each in slices), {}, {address: fields})
     bundles = [each for each in received if isinstance(each, Bundle)]

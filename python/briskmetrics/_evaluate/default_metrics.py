@@ -13,7 +13,8 @@ from .survey import Look, Survey, longest_list, take_survey
 
 _FOR_VALUES = ["rmse", "mae", "r2"]
 _FOR_SCORES = ["roc_auc", "average_precision"]
-_FOR_PROBABILITIES: list[MetricLike] = ["log_loss", "brier", "ece"]
+# Where positives are rare, bins of equal width put all rows in the first one.
+_FOR_PROBABILITIES: list[MetricLike] = ["log_loss", "brier", metric("ece", strategy="quantile")]
 _FOR_TWO_CLASSES = ["accuracy", "precision", "recall", "f1", "mcc"]
 _FOR_MANY_CLASSES = ["accuracy", "f1_macro", "f1_weighted", "mcc"]
 # More distinct whole numbers than this are more often amounts than classes.

@@ -4,11 +4,15 @@ import typing
 
 from .agreement import *
 from .areas import *
+from .base_rates import *
 from .calibration import *
 from .confusion import *
+from .correlation import *
 from .curves import *
 from .decisions import *
+from .forecasting import *
 from .label_ranking import *
+from .operating_points import *
 from .overlap import *
 from .precision_recall import *
 from .probability import *

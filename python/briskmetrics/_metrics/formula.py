@@ -111,5 +111,5 @@ def formula_of(function: Function, options: Mapping[str, object], **more: object
         )
     for option, default in allowed.items():
         if default is inspect.Parameter.empty and option not in options:
-            raise bad_option(option, f"given, as in metric({name!r}, {option}=2)", None)
+            raise bad_option(option, f"given, as in metric({name!r}, {option}=...)", None)
     return DEFINITIONS[function].formula(**{**allowed, **options, **more})

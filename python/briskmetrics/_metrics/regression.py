@@ -57,7 +57,7 @@ _SQUARED_AND_SPREAD = Terms("squared", "spread truth")
 _TWO_SPREADS = Terms("spread residual", "spread truth")
 
 
-def _checked(multioutput: str | Data, by_variance: bool = False) -> str | Array:
+def checked_multioutput(multioutput: str | Data, by_variance: bool = False) -> str | Array:
     if isinstance(multioutput, str):
         if multioutput != "uniform_average":
             check_choice(
@@ -83,7 +83,7 @@ def _check_outputs(multioutput: str | Array, outputs: int) -> None:
         raise ValueError("The weights in multioutput sum to zero.")
 
 
-def _over_outputs(
+def over_outputs(
     values: Value, outputs: int, multioutput: str | Array, variances: Value = None
 ) -> Value:
     """Applies `multioutput` to values that have an axis of outputs if there are several."""
@@ -113,13 +113,13 @@ class _OfRows(Formula):
 
 def mean_error(terms: Terms, multioutput: str | Data, rooted: bool = False) -> Formula:
     is_usual = type(multioutput) is str and multioutput == "uniform_average"
-    average = "uniform_average" if is_usual else _checked(multioutput)
+    average = "uniform_average" if is_usual else checked_multioutput(multioutput)
 
     def finish(sums: Sums) -> Value:
         fields = sums.fields
         if is_usual and len(fields) == 3:
             return root(fields[2] / fields[1]) if rooted else fields[2] / fields[1]
-        return _over_outputs(root(sums.mean()) if rooted else sums.mean(), sums.outputs, average)
+        return over_outputs(root(sums.mean()) if rooted else sums.mean(), sums.outputs, average)
 
     return Formula(finish, terms)
 
@@ -415,12 +415,12 @@ def max_error(y_true: Data, y_pred: Data) -> float:
 
 
 def _median_error(multioutput: str | Data) -> Formula:
-    average = _checked(multioutput)
+    average = checked_multioutput(multioutput)
 
     def finish(rows: Rows) -> Value:
         errors = _ABSOLUTE.per_row(rows.truth, rows.prediction)
         medians = quantile(errors.reshape(rows.truth.shape), 0.5, rows.weights, rows.slots)
-        return _over_outputs(medians, errors.shape[1], average)
+        return over_outputs(medians, errors.shape[1], average)
 
     return _OfRows(finish, Values(_ABSOLUTE), partial(_check_outputs, average))
 
@@ -463,11 +463,11 @@ def _explained(
     if anywhere(constant := baseline == 0):
         perfect, imperfect = (1.0, 0.0) if force_finite else (math.nan, -math.inf)
         scores = choose(constant, choose(error == 0, perfect, imperfect), scores)
-    return _over_outputs(scores, outputs, multioutput, baseline)
+    return over_outputs(scores, outputs, multioutput, baseline)
 
 
 def _r2(multioutput: str | Data | None, force_finite: bool) -> Formula:
-    average = _checked("uniform_average" if multioutput is None else multioutput, True)
+    average = checked_multioutput("uniform_average" if multioutput is None else multioutput, True)
     check_flag("force_finite", force_finite)
 
     def finish(sums: Sums) -> Value:
@@ -512,7 +512,7 @@ def r2_score(
 
 
 def _explained_variance(multioutput: str | Data, force_finite: bool) -> Formula:
-    average = _checked(multioutput, True)
+    average = checked_multioutput(multioutput, True)
     check_flag("force_finite", force_finite)
 
     def finish(sums: Sums) -> Value:
@@ -556,7 +556,7 @@ def explained_variance_score(
 
 
 def _d2_pinball(multioutput: str | Data, alpha: float = 0.5) -> Formula:
-    terms, average = _pinball(alpha), _checked(multioutput)
+    terms, average = _pinball(alpha), checked_multioutput(multioutput)
 
     def finish(rows: Rows) -> Value:
         sums = terms.read(Columns(*rows))

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import _core
-from .._errors import check_table_size
+from .._errors import check_table_size, require
 from .._inputs.forms import Numbers
-from .._inputs.labels import Labels, shown
+from .._inputs.labels import Labels, distinct, positions, shown
+from .._inputs.positive import GREATER, Positive
 from .._types import Array, Label, Names, Value
 from .class_scores import ClassScores, ClassSums, Kernel
 from .protocol import Columns
+from .score_columns import check_declared, misfit
 from .sums import SUM
 from .terms import Terms
 
@@ -39,8 +41,33 @@ def as_fields(table: Array, count: int, has_slots: bool) -> Value:
     return table if has_slots else table[:, 0].tolist()
 
 
+def top_class(rows: Columns, positive: Positive) -> tuple[Array, Array, Sequence[Label]]:
+    """Whether each row's likeliest class is its true one, that probability, and the classes."""
+    truth, scores, seen = rows.truth, rows.prediction, distinct(rows.truth, "y_true")
+    require(scores.shape[1] > 2, not_binary(rows.classes or seen, scores.shape))
+    require(positive is GREATER, "Leave out pos_label: of many classes, the likeliest one counts.")
+    check_declared(truth, seen, classes := rows.classes or seen)
+    if len(classes) != scores.shape[1]:
+        error = misfit(classes, scores.shape[1])
+        raise ValueError(str(error)) if rows.classes else error
+    likeliest, probabilities = _core.top_class(scores, "probability")
+    return np.equal(positions(truth, list(classes), "y_true"), likeliest), probabilities, classes
+
+
+class BinaryScores(ClassScores):
+    """Sums of terms of the outcome and the score of the positive class."""
+
+    def __init__(self, terms: Terms, names: Names) -> None:
+        super().__init__(terms, ("none", 0), names, not_binary, takes_two=False)
+
+    def read_matrix(
+        self, truth: Labels, scores: Numbers, columns: Columns, labels: Sequence[Label] | None
+    ) -> ClassSums:
+        raise ValueError(not_binary(labels or distinct(truth, "y_true"), scores.shape))
+
+
 class EqualBins(ClassScores):
-    """`count` equal parts of [0, 1]."""
+    """`count` equal parts of [0, 1]. Of more than two classes, each row's likeliest one counts."""
 
     symmetric = True
 
@@ -60,7 +87,9 @@ class EqualBins(ClassScores):
     def read_matrix(
         self, truth: Labels, scores: Numbers, columns: Columns, labels: Sequence[Label] | None
     ) -> ClassSums:
-        raise ValueError(not_binary(labels or [], scores.shape))
+        hits, tops, classes = top_class(Columns(truth, scores, classes=labels), self.positive)
+        fields = self.binary_kernel(tops, columns)(hits, (1, 0))
+        return ClassSums(fields, self.layout, classes, len(classes))
 
     def layout_for(self, width: int) -> str:
         return self.layout

@@ -212,7 +212,12 @@ class Shuffle(Protocol):
         """Whether each row is positive, and its score."""
 
     def sweep(self, rows: Columns, position: list[float] | None) -> Array:
-        """[field] of a range at `position` among all rows, or [field, slot] of whole cells."""
+        """[field] of a range at `position` among all rows, or [field, slot] of whole cells.
+
+        A position is the positive and the negative weight above the range, and of all rows; the
+        least weight above 0 of any row, at most 1; and the highest score with weight below it.
+        Later steps get the fields padded with zeros to the longest that share the ordering.
+        """
 
     def combine(self, ranges: Array) -> Array:
         """[field] of a cell, from the [range, field] of its ranges."""

@@ -205,7 +205,9 @@ class Ranking(KeepsRows[Areas]):
             return np.zeros(AREA_FIELDS)
         scored = (rows.truth, (1, 0)), rows.prediction, rows.weights, rows.slots
         try:
-            return np.asarray(_core.areas(scored, self.wanted, [position] if position else None))
+            return np.asarray(
+                _core.areas(scored, self.wanted, [position[:4]] if position else None)
+            )
         except _core.Fault as fault:
             raise explain(fault, SCORED, *rows[:3]) from None
 

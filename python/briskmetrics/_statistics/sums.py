@@ -11,7 +11,8 @@ from .._types import Array, Value
 from .protocol import Columns, Draws, Replicates, Saved, Statistic, Summary, Tree
 
 # What each field is. A spread has three: a centre, then distances and squared distances from it.
-SUM, MAX, SPREAD = "s", "m", "c12"
+# A cospread follows two spreads, and sums the products of their distances.
+SUM, MAX, SPREAD, COSPREAD = "s", "m", "c12", "x"
 
 
 class Sums(Summary):
@@ -73,6 +74,11 @@ class Sums(Summary):
         """A table of this layout with its spreads moved to other centres."""
         at, table = self.fields_of("c"), table.copy()
         shift = np.where(table[0] > 0, table[at] - centres, 0.0)
+        if COSPREAD in self.layout:
+            products = self.fields_of(COSPREAD)
+            first, second = (shift[np.searchsorted(at, products - back)] for back in (6, 3))
+            distances = first * table[products - 2] + second * table[products - 5]
+            table[products] += distances + first * second * table[1]
         table[at + 2] += shift * (2 * table[at + 1] + shift * table[1])
         table[at + 1] += shift * table[1]
         table[at] = centres

@@ -12,13 +12,13 @@ from .._inputs.loading import load
 from .._inputs.numbers import check_rows, check_values, explain, matrix_or_vector, numbers
 from .._types import Array, Names
 from .protocol import Columns
-from .sums import MAX, SPREAD, SUM, Summed, Sums
+from .sums import COSPREAD, MAX, SPREAD, SUM, Summed, Sums
 
 PREDICTED: Names = ("y_true", "y_pred")
 SCORED: Names = ("y_true", "y_score")
 # Words what is wrong with a finite value, from the argument's name and the value.
 Complaint = Callable[[str, float], str]
-_LAYOUTS = {"sum": SUM, "max": MAX, "spread": SPREAD}
+_LAYOUTS = {"sum": SUM, "max": MAX, "spread": SPREAD, "cospread": COSPREAD}
 _EPSILONS = {np.dtype(code): float(np.finfo(code).eps) for code in "ef"}
 
 

@@ -10,12 +10,14 @@ from ... import _metrics as m
 from ..._errors import collected_notes
 from ..._inputs.forms import Numbers
 from ..._inputs.labels import distinct, positions
-from ..._metrics.calibration import curve_of
+from ..._inputs.positive import GREATER
 from ..._metrics.formula import Function
+from ..._statistics.calibration import top_class
 from ..._statistics.class_scores import ClassSums
 from ..._statistics.ranking import Ranking, Wanted
 from ..._types import Array
 from ..results import Result, Results
+from .calibration import Bins, bins_of_rows, bins_of_sums, calibration_panel
 from .canvas import GUIDE, PALETTE, Axes, Colours, Panel, add_legend, frame, shortened
 
 # A curve keeps its points to within one cell of a grid this fine.
@@ -62,7 +64,6 @@ def _draw(
     lines: list[_Line],
     guide: tuple[float, float],
     legend_at: str,
-    top: float = 1.0,
     **style: Any,
 ) -> None:
     """`guide` is the height at each end of the dashed line to compare with."""
@@ -70,7 +71,7 @@ def _draw(
     axes.grid(color="0.92")
     axes.plot([0, 1], guide, **GUIDE)
     drawn = [axes.plot(line.x, line.y, color=line.colour, **style)[0] for line in lines]
-    axes.set(xlim=(-0.02 * top, 1.02 * top), ylim=(-0.02 * top, 1.02 * top))
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     add_legend(axes, [(a, line.name) for a, line in zip(drawn, lines, strict=True)], loc=legend_at)
 
 
@@ -89,19 +90,15 @@ def _precision_panel(title: str, rankings: list[_Ranking], axes: Axes) -> None:
     _draw(axes, (title, "Recall", "Precision"), lines, guide, place, drawstyle="steps-post")
 
 
-def _calibration_panel(lines: list[_Line], axes: Axes) -> None:
-    titles = "Calibration", "Mean predicted probability", "Share of positives"
-    top = min(1.0, 1.1 * max(max(line.x.max(), line.y.max()) for line in lines)) or 1.0
-    _draw(axes, titles, lines, (0, 1), "upper left", top, marker="o", markersize=4)
-
-
 def _named(result: Result, function: Function, label: str) -> str:
     """The model, with the number that sums up its curve if this result is that."""
     name = shortened(result.model, 20)
     if result.metric.function is not function or result.metric.options.get("max_fpr") is not None:
         return name
-    ends = [f"{result.extras[end][0]:.3f}" for end in ("low", "high") if end in result.extras]
-    return f"{name}: {label} {result.values[0]:.3f}" + (f" ({' to '.join(ends)})" if ends else "")
+    numbers = [result.values, *(result.extras[e] for e in ("low", "high") if e in result.extras)]
+    # The calibration error of rare positives is far below 0.001.
+    value, *ends = (format(each[0], ".2g" if label == "ECE" else ".3f") for each in numbers)
+    return f"{name}: {label} {value}" + (f" ({' to '.join(ends)})" if ends else "")
 
 
 def _by_model(results: list[Result], preferred: Function) -> list[Result]:
@@ -154,26 +151,23 @@ def _ranking_panels(results: list[Result], colours: Colours) -> list[Panel]:
     return panels
 
 
-def _calibration_lines(
-    results: list[Result], ranked: list[Result], colours: Colours
-) -> list[_Line]:
-    """From the bins of the calibration error, or else from rows that are kept anyway."""
-    lines, rows = [], {result.model: result for result in ranked}
-    for result in _by_model(results, m.expected_calibration_error):
-        name, colour = _named(result, m.expected_calibration_error, "ECE"), colours[result.model]
-        if result.metric.function is m.expected_calibration_error and isinstance(
-            result.summary, ClassSums
-        ):
-            shares, means = curve_of(result.summary)
-        elif (
-            result.model in rows
-            and len(rankings := _rankings(rows[result.model], name, colour)) == 1
-        ):
-            shares, means = rankings[0].curve(m.calibration_curve, n_bins=10)
-        else:
-            continue
-        lines.append(_Line(name, colour, means, shares))
-    return lines
+def _calibration_bins(result: Result, ranked: Result | None, rows: int) -> Bins | None:
+    """Quantile bins of any rows that are kept, or else the bins of the calibration error."""
+    is_ece = result.metric.function is m.expected_calibration_error
+    source = result if result.rows else ranked
+    if source is not None and source.rows is not None:
+        count, kept = result.metric.option("n_bins") or 10, source.rows()
+        weights = None if kept.weights is None else np.asarray(kept.weights, np.float64)
+        if max(kept.prediction.shape[1:], default=1) > 2:
+            if is_ece:
+                kept = kept._replace(classes=result.metric.option("labels") or kept.classes)
+                return bins_of_rows(*top_class(kept, GREATER)[:2], weights, count)
+        elif rankings := _rankings(source, "", ""):
+            scores = np.asarray(rankings[0].scores)
+            return bins_of_rows(rankings[0].is_positive, scores, weights, count)
+    if is_ece and isinstance(result.summary, ClassSums):
+        return bins_of_sums(result.summary, rows, result.metric.option("strategy") == "quantile")
+    return None
 
 
 def curve_panels(report: Results, colours: Colours) -> list[Panel]:
@@ -185,6 +179,14 @@ def curve_panels(report: Results, colours: Colours) -> list[Panel]:
     ranked = [each for each in results if each.rows and each.metric.takes == "scores"]
     panels = _ranking_panels(ranked, colours)
     probable = [each for each in results if each.metric.takes == "probabilities"]
-    if lines := _calibration_lines(probable, ranked, colours):
-        panels.append(functools.partial(_calibration_panel, lines))
+    # Of two calibration errors, the curve is that of the quantile bins.
+    probable.sort(key=lambda each: each.metric.option("strategy") != "quantile")
+    kept, rows = {each.model: each for each in ranked}, int(report.sizes.sum())
+    models = [
+        (_named(each, m.expected_calibration_error, "ECE"), colours[each.model], bins)
+        for each in _by_model(probable, m.expected_calibration_error)
+        if (bins := _calibration_bins(each, kept.get(each.model), rows))
+    ]
+    if models:
+        panels.append(functools.partial(calibration_panel, models))
     return panels
