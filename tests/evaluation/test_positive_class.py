@@ -219,3 +219,11 @@ def test_undefined_replicates_of_a_micro_average_are_counted():
         micro = bm.confidence_interval("ap", truth, scores, average="micro", method="bootstrap")
         binary = bm.confidence_interval("ap", truth[:, 0], scores[:, 0], method="bootstrap")
     assert micro.n_undefined == binary.n_undefined > 500
+
+
+@pytest.mark.parametrize("name", ["LABEL_{}", "class-{}"])
+def test_numbered_names_have_two_orders(name):
+    classes = [name.format(number) for number in range(12)]
+    with pytest.raises(ValueError, match="'10' comes before '2'"):
+        bm.Evaluator("accuracy").update(classes, y_score=np.eye(12))
+    assert bm.Evaluator("accuracy").update(classes[:10], y_score=np.eye(10)).compute()["accuracy"]

@@ -167,3 +167,22 @@ def test_unused_categories_cost_nothing(convert):
     tracemalloc.stop()
     assert evaluator.compute()["mae"] == {"user 5": 2, "user 7": 1}
     assert peak < 100_000
+
+
+def mllib_vector(values, is_dense):
+    if is_dense:
+        return {"type": 1, "size": None, "indices": None, "values": values}
+    used = [at for at, value in enumerate(values) if value]
+    return {"type": 0, "size": len(values), "indices": used, "values": [values[at] for at in used]}
+
+
+@pytest.mark.parametrize("read", [str, pd.read_parquet, pl.read_parquet, pq.read_table])
+@pytest.mark.parametrize("all_dense", [True, False])
+def test_a_saved_mllib_vector_is_a_score_for_each_class(read, all_dense, tmp_path):
+    truth, scores = [0, 1, 1, 0], [0.0, 1.0, 0.25, 0.5]
+    vectors = [mllib_vector([1 - s, s], all_dense or row % 3) for row, s in enumerate(scores)]
+    pq.write_table(pa.table({"y": [*truth, 1], "s": [*vectors, None]}), tmp_path / "part")
+    source = read(tmp_path / "part")
+    report = bm.evaluate(source, ["auc", "ks", "brier"], y_true="y", y_score="s", drop_nulls=True)
+    assert dict(report) == {"auc": 0.75, "ks": 0.5, "brier": (0.75**2 + 0.5**2) / 4}
+    assert bm.evaluate(source, y_true="y", y_score="s", drop_nulls=True)["roc_auc"] == 0.75

@@ -104,3 +104,9 @@ def test_a_dense_indicator_is_not_taken_for_ids(dtype, form):
 
 def test_the_ids_0_and_1_are_still_ids():
     assert bm.recall_at_k(np.array([[0], [1], [1]]), np.array([[0, 1], [0, 1], [1, 0]]), 1) == 2 / 3
+
+
+@pytest.mark.parametrize(("true", "ranked"), [("0706 0108", "706 9"), ("A B", "a"), ("10", "1e1")])
+def test_items_that_match_only_in_another_spelling_are_refused(true, ranked):
+    with pytest.raises(ValueError, match=f"'{ranked.split()[0]}' and '{true.split()[0]}' may be"):
+        bm.evaluate({"y": [true], "p": [ranked]}, "map@3", y_true="y", y_pred="p")

@@ -128,9 +128,47 @@ CASES = {
     "polars objects": (UUIDS, polars(pl.Object)),
     "polars categories": (["a", "b"], polars(pl.Categorical)),
 }
+PAIRS, LISTS = [(2**60, "a"), (2**60, None)], [(), (2**60 + 1, None)]
+
+
+def records(values):
+    return [value and {"id": value[0], "shop": value[1]} for value in values]
+
+
+def lists(values):
+    return [value if value is None else list(value) for value in values]
+
+
+def bignums(values):
+    texts = [value and str(value) for value in values]
+    query = duckdb.sql("select unnest(?::varchar[])::bignum as k", params=[texts])
+    return pa.table(query)["k"]
+
+
+PAIR = pa.struct({"id": pa.int64(), "shop": pa.string()})
+# These are keys, but no labels.
+COMPOUND_CASES = {
+    "tuples": (PAIRS, list),
+    "dicts": (PAIRS, records),
+    "pandas lists": (LISTS, lambda values: pandas(object)(lists(values))),
+    "arrow structs": (PAIRS, lambda values: pa.array(records(values), PAIR)),
+    "arrow lists": (LISTS, arrow(pa.large_list(pa.int64()))),
+    "arrow lists of one": ([("a",), ("b",)], arrow(pa.list_(pa.string(), 1))),
+    "arrow lists of structs": ([(pair,) for pair in PAIRS], arrow(pa.list_(PAIR))),
+    "arrow maps": ([(("a", 1),), (("b", 1),)], arrow(pa.map_(pa.string(), pa.int8()), list)),
+    "arrow times in structs": (
+        [(stamp,) for stamp in TOKYO],
+        arrow(pa.struct({"at": pa.timestamp("ns", "Asia/Tokyo")})),
+    ),
+    "polars structs": (PAIRS, lambda values: pl.Series(pa.array(records(values), PAIR))),
+    "polars lists": (LISTS, lambda values: polars(pl.List(pl.Int64))(lists(values))),
+}
+CASES["duckdb bignum"] = ([-(2**100), 2**100], bignums)
 if hasattr(pl, "Int128"):
     CASES["polars int128"] = (HUGE, polars(pl.Int128))
-every_type = pytest.mark.parametrize(("keys", "make"), CASES.values(), ids=CASES)
+every_label_type = pytest.mark.parametrize(("keys", "make"), CASES.values(), ids=CASES)
+KEY_CASES = CASES | COMPOUND_CASES
+every_type = pytest.mark.parametrize(("keys", "make"), KEY_CASES.values(), ids=KEY_CASES)
 # Each of two groups is ranked perfectly. Taken for one, they have an AUC of 0.75.
 TRUTH, SCORES = [0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4]
 
@@ -195,9 +233,10 @@ def test_frames_give_the_same_keys_again(keys, make):
 
     report = report_by(make([*keys, None]))
     assert report_by(report.to_pandas()["k"])["mae"] == report["mae"]
-    assert report_by(report.to_arrow()["k"])["mae"] == report["mae"]
-    as_text = isinstance(keys[0], UUID | pd.Period | pd.Interval) or keys[0] == 10**60
-    expected = [*(map(str, keys) if as_text else keys), None]
+    as_text = isinstance(keys[0], UUID | pd.Period | pd.Interval | tuple) or keys[0] == 10**60
+    expected = [*(map(str, report["mae"]) if as_text else keys)][:2] + [None]
+    in_arrow = expected if isinstance(keys[0], tuple) else [*keys, None]
+    assert list(report_by(report.to_arrow()["k"])["mae"]) == in_arrow
     assert list(report_by(report.to_polars()["k"])["mae"]) == expected
 
 
@@ -209,7 +248,7 @@ def test_frames_keep_types_and_zones():
     assert report.to_arrow().schema.types[:2] == [pa.int64(), pa.timestamp("ns", "Asia/Tokyo")]
 
 
-@every_type
+@every_label_type
 def test_labels_stay_apart(keys, make):
     a, b = keys
     if a in (0.5, FINE[0]):
@@ -365,3 +404,14 @@ def test_keys_are_exact_on_dask(case):
         dd.from_pandas(frame, 4), ["group_auc", "auc"], y_true="y", y_score="s", groups="g", by="k"
     )
     assert (report["group_auc"], report["auc"]) == ({b: 1, None: 1}, {b: 0.75, None: 0.75})
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).nmant < 63, reason="long double is a float64 here")
+def test_long_doubles_are_not_rounded():
+    ids = np.array([10**18, 10**18, 10**18 + 1, 10**18 + 1], np.longdouble)
+    assert bm.group_auc_score(TRUTH, SCORES, groups=ids) == 1
+
+
+def test_dicts_with_different_fields_are_refused():
+    with pytest.raises(ValueError, match="groups"):
+        bm.group_auc_score(TRUTH, SCORES, groups=[{"a": 1}, {"a": 1}, {"b": 1}, {"b": 1}])

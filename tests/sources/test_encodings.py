@@ -15,6 +15,13 @@ WORDS = {
     "cp949": ["서울 부산"],
     "big5": ["台北 高雄"],
     "cp1253": ["Αθήνα γάτα"],
+    "cp1250": ["Łódź Kraków Gdańsk", "Plzeň Ústí České", "Győr Pécs Gödöllő"],
+    "cp1254": ["İstanbul Muğla Şanlıurfa", "kadın erkek"],  # noqa: RUF001
+    "cp1257": ["Rīga Šiauliai Klaipėda"],
+    "cp874": ["กรุงเทพ เชียงใหม่", "แมว"],
+    "koi8_r": ["Москва кот собака"],
+    "cp866": ["Москва кот собака"],
+    "euc_jp": ["東京 大阪 ねこ"],
     "cp1252": ["café", "Ñandú", "à Málaga", "più Évry", "€ ±5 µg", "ação não", "hyvää Größe"],
 }
 
@@ -23,6 +30,7 @@ def table(keys):
     return "k,s\n" + "".join(f"{key},0.5\n" for key in keys)
 
 
+@pytest.mark.filterwarnings("ignore:a.csv is read as cp1252")
 @pytest.mark.parametrize(
     ("encoding", "keys"), [(name, text.split()) for name in WORDS for text in WORDS[name]]
 )

@@ -25,7 +25,9 @@ def accuracy(write):
     return accuracy
 
 
-@pytest.mark.parametrize("word", ["NA", "\\N", "NULL", "None", "#N/A", "n/a", "<NA>", "NaN"])
+@pytest.mark.parametrize(
+    "word", ["NA", "\\N", "NULL", "None", "#N/A", "n/a", "<NA>", "#NUM!", "NaN"]
+)
 def test_among_numbers_and_truth_values_the_words_are_missing(word, accuracy):
     assert accuracy(f"1,1 0,0 1,{word} {word},{word} 0,1", drop_nulls=True) == 2 / 3
     assert accuracy(f"{word},0 TRUE,1 FALSE,0 TRUE,1", drop_nulls=True) == 1
@@ -40,6 +42,16 @@ def test_among_words_na_is_a_class_unless_nulls_are_dropped(accuracy):
         accuracy("cat,cat NA,dog", drop_nulls=True)
     with pytest.raises(ValueError, match=r"line 2, column 'y': 'NA' may be"):
         accuracy("NA,NA 1,1 cat,cat", drop_nulls=True)
+
+
+@pytest.mark.parametrize("mark", ["?", "-", ".", "missing"])
+def test_a_mark_among_numbers_is_ambiguous_if_nulls_are_dropped(mark, accuracy):
+    rows = f"1,1 0,0 1,{mark} {mark},{mark} 0,1"
+    with pytest.raises(ValueError, match=r"line \d, column '[yp]': '.*' may be .*--na-values"):
+        accuracy(rows, drop_nulls=True)
+    assert accuracy(rows, drop_nulls=True, na_values=mark) == 2 / 3
+    assert accuracy(rows) == accuracy(rows, drop_nulls=True, na_values=[]) == 0.6
+    assert accuracy(f"{rows} +,+ +,1 1,1", drop_nulls=True) == 5 / 8
 
 
 def test_a_first_batch_of_na_does_not_decide(accuracy, monkeypatch):

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -140,6 +140,16 @@ class Decimals:
             if max(digits.max(), -digits.min()) < 2**48:
                 return np.asarray(np.divide(np.rint(digits, digits), power, digits), dtype)
         return np.asarray(self._floats(True), dtype)
+
+
+class Nested(NamedTuple):
+    """A column of structs, by field, or of lists, whose one field has the items end to end."""
+
+    fields: dict[object, object]
+    # Where each list starts and ends. None for structs.
+    bounds: Array | None
+    # Which rows are null themselves, whatever they hold. None if none are.
+    nulls: Array | None
 
 
 # Data as it is loaded, whichever library it came from.

@@ -115,6 +115,15 @@ def _names(lists: Ragged) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
+def _two_spellings(item: str, other: str, lists: Ragged, name: str) -> InputError:
+    return InputError(
+        f"{item!r} and {other!r} may be one item or two. Spell them alike, "
+        "or pass columns of lists to keep them apart",
+        name,
+        lists.row_of(lists.items.tolist().index(item)),
+    )
+
+
 def _check_spellings(columns: Mapping[str, Ragged]) -> None:
     """10 and 10.0, or a and 'a', would not match, though they are likely one item."""
     names = {name: _names(lists) for name, lists in columns.items()}
@@ -126,10 +135,25 @@ def _check_spellings(columns: Mapping[str, Ragged]) -> None:
             integer = _INTEGER.fullmatch(item)
             plain = integer[1] if integer else item[1:-1] if re.fullmatch(_QUOTED, item) else item
             if plain != item and plain in known:
-                lists = columns[name]
-                row = lists.row_of(lists.items.tolist().index(item))
-                problem = f"{item!r} and {plain!r} may be one item or two. Spell them alike, "
-                raise InputError(problem + "or pass columns of lists to keep them apart", name, row)
+                raise _two_spellings(item, plain, columns[name], name)
+
+
+def _folded(item: str) -> str:
+    if _NUMBER.fullmatch(item) and item != "nan":
+        from decimal import Decimal
+
+        return str(Decimal(item).as_integer_ratio())
+    return item.casefold()
+
+
+def _check_some_match(columns: Mapping[str, Ragged]) -> None:
+    """007 is not 7, nor A a. But if only such pairs match, one side was likely respelled."""
+    truth, *others = columns
+    true = set(_names(columns[truth]))
+    for name in (name for name in others if true.isdisjoint(_names(columns[name]))):
+        twins = {_folded(item): item for item in true}
+        for item in (item for item in _names(columns[name]) if _folded(item) in twins):
+            raise _two_spellings(item, twins[_folded(item)], columns[name], name)
 
 
 def _as_integers(lists: Ragged) -> Ragged:
@@ -153,4 +177,6 @@ def split_items(columns: Mapping[str, object]) -> dict[str, Ragged]:
         if len(items) and (not isinstance(items, Coded) or isinstance(items.names[0], int | float)):
             return {name: _as_integers(lists) for name, lists in split.items()}
     _check_spellings(split)
+    if len(split) > 1:
+        _check_some_match(split)
     return split

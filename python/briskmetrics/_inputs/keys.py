@@ -10,27 +10,65 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._errors import InputError
 from .._types import Array, Data, Label
-from .forms import Coded, Ragged, exact_array
+from .forms import Coded, Ragged, exact_array, refuse_missing
 from .labels import Labels, factorize
-from .libraries import adapted
+from .libraries import adapted, plain
 from .loading import load
 from .numbers import check_values, not_a_vector
 from .placement import Placement
-from .scalars import check_one_kind, example, in_order, is_label, kind_of
+from .scalars import Compound, check_one_kind, example, in_order, is_label, kind_of, restored_label
 
 Keys = tuple[Array, ...]
 
 
 def key_column(data: Data, name: str) -> Labels:
     """A column of keys or ids, of which none may be null. Any number can be a key."""
-    keys = load(data, name, exact=True)
-    if keys.ndim == 1:
-        return keys
+    try:
+        keys = load(data, name, exact=True)
+    except ValueError:
+        if (compound := _compound_keys(data, name)) is None:
+            raise
+    else:
+        if keys.ndim == 1:
+            return keys
+        compound = _compound_keys(data, name)
+    if compound is not None:
+        refuse_missing(plain.missing(compound, False), name)
+        return compound
     if type(keys) is Ragged or keys.shape[1:] != (1,):
         raise not_a_vector(name, keys.shape)
     return keys[:, 0]
+
+
+def _compound_keys(data: object, name: str) -> Coded | None:
+    """A column of structs or lists, whose null rows are None. None for any other column."""
+    adapter, column = adapted(data, name)
+    if (nested := adapter.nested(column)) is None or not nested.fields:
+        return None
+    fields = {f"{name}.{field}": values for field, values in nested.fields.items()}
+    if nested.bounds is None:
+        codes, keys = grouped(fields)
+        names = list(map(Compound, zip(*(key.tolist() for key in keys), strict=True)))
+    elif type(data) is list and type(data[0]) is list and np.all(np.diff(nested.bounds) == 1):
+        return None  # A matrix of one column.
+    else:
+        codes, names = _distinct_lists(*fields.values(), nested.bounds, name)
+    if nested.nulls is None or not nested.nulls.any():
+        return Coded(codes, names)
+    return Coded(np.where(nested.nulls, len(names), codes), [*names, None])
+
+
+def _distinct_lists(items: Data, bounds: Array, name: str) -> tuple[Array, list[Compound]]:
+    """Each list's code, and the list of each code."""
+    if not bounds[-1]:
+        return np.zeros(len(bounds) - 1, np.int32), [Compound()]
+    item_codes, (values,) = grouped({name: items})
+    as_bytes = item_codes.astype(np.uint32).view(np.uint8)
+    codes, first_rows = _core.factorize_texts(as_bytes, 4 * bounds.astype(np.int64))
+    return codes, list(map(Compound, Ragged(values[item_codes], bounds)[first_rows].tolist()))
 
 
 def by_column(data: Data, name: str) -> Labels:
@@ -41,6 +79,8 @@ def by_column(data: Data, name: str) -> Labels:
             return keys
     except InputError:
         pass  # Most columns have no nulls, so they are looked for only now.
+    if (compound := _compound_keys(data, name)) is not None:
+        return compound
     adapter, column = adapted(data, name)
     if (missing := adapter.missing(column, True)) is None:
         return key_column(data, name)
@@ -136,6 +176,7 @@ def restored_keys(names: Sequence[str], saved: Sequence[object]) -> Keys:
     """The inverse of `saved_keys`. Anything that it cannot have written is a ValueError."""
 
     def checked(key: object) -> Array:
+        key = list(map(restored_label, key)) if isinstance(key, list) else key
         if isinstance(key, list) and all(value is None or is_label(value) for value in key):
             key = np.fromiter(key, object, len(key))
         elif not isinstance(key, np.ndarray) or key.ndim != 1 or np.isnan(key).any():

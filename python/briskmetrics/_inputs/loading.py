@@ -14,6 +14,7 @@ from .forms import NUMERIC_DTYPES, Coded, Column, Decimals, Ragged, refuse_missi
 from .libraries import BARE, plain
 from .scalars import coded_objects, coded_strings, kind_of, kind_of_class
 from .times import coded_times
+from .vectors import dense_rows, is_vector
 
 # Up to here, every integer is a float64.
 EXACT_FLOATS = 2**53
@@ -66,6 +67,10 @@ def _from_array(array: Array, name: str, exact: bool) -> Column:
         raise bad_option(name, "an array-like with at least one dimension", array)
     if array.dtype in NUMERIC_DTYPES:
         return array
+    if exact and kind == "f" and array.ndim == 1 and (array.astype(np.float64) != array).any():
+        from decimal import Decimal
+
+        return _from_objects([Decimal(str(value)) for value in array], name, exact)
     if kind in "iuf":
         return array.astype(f"{kind}{min(array.itemsize, 8)}")
     if kind == "c":
@@ -89,6 +94,8 @@ def _from_list(values: list[Any], name: str, exact: bool) -> Column:
         return numbers
     if (strings := coded_strings(values)) is not None:
         return strings
+    if is_vector(values[0]):
+        values = dense_rows(values, name)
     first: type = type(values[0])
     if kind_of_class(first) not in (None, "number"):
         return _from_objects(values, name, exact)

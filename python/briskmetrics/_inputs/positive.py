@@ -1,8 +1,10 @@
 """Which of two classes is the positive one."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Sequence
+from datetime import date, datetime, time
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from .. import _core
@@ -10,6 +12,7 @@ from .._errors import TooFewClasses
 from .._types import Label
 from .forms import Coded, Numbers
 from .labels import Labels, coded, distinct, in_order, shown, typed
+from .scalars import as_label, kind_of
 
 T = TypeVar("T")
 # A code that no label has.
@@ -23,9 +26,15 @@ _PROBABILITY = "prob|proba|probability"
 
 
 def as_class(name: Label, like: Label) -> Label:
-    """A class that was given as text, in the type of the labels: "yes" among booleans is True."""
-    if not isinstance(name, str) or not isinstance(like, int | float):
-        return name
+    """A class in the type of the labels: "yes" among booleans is True.
+
+    A command line has only text, and a text file has no type for dates or long ids.
+    """
+    if not isinstance(name, str):
+        is_spelled = isinstance(like, str) and not isinstance(name, bytes | float | None)
+        return str(name) if is_spelled else name
+    if not isinstance(like, int | float):
+        return name if isinstance(like, str) else _parsed(name, like)
     if (word := name.strip().lower()) in _TRUTH_WORDS:
         return type(like)(_TRUTH_WORDS[word])
     for number in (int, float):
@@ -35,6 +44,18 @@ def as_class(name: Label, like: Label) -> Label:
             continue
         return type(like)(value) if value in (0, 1) else value
     return name
+
+
+def _parsed(text: str, like: Label) -> Label:
+    """The text itself if it spells no value of that kind."""
+    kind = kind_of(like)
+    with contextlib.suppress(ValueError):
+        for standard in (datetime, date, time):
+            if isinstance(like, standard):
+                return as_label(standard.fromisoformat(text))
+        if kind == "UUID":
+            return type(like)(text)
+    return text.encode() if kind == "bytes" else text
 
 
 def _spelled(label: Label) -> str:

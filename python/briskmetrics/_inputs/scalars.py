@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._errors import require
 from .._types import Label
 from .forms import Coded, Numbers
 from .times import (
@@ -21,11 +22,31 @@ from .times import (
     zone_named,
 )
 
+
+class Compound(tuple[Any, ...]):
+    """A struct's fields or a list's items as one key. Nulls in it sort last."""
+
+    __slots__ = ()
+
+    def __lt__(self, other: tuple[Any, ...]) -> bool:
+        return [(part is None, part) for part in self] < [(part is None, part) for part in other]
+
+
+def restored_label(saved: object) -> Label:
+    """A state file has lists in place of compound keys."""
+    if not isinstance(saved, list):
+        return saved
+    parts = Compound(map(restored_label, saved))
+    require(all(part is None or is_label(part) for part in parts), "a key is malformed")
+    return parts
+
+
 # By class, or by the name of a class whose module would be slow to import. Subclasses come first.
 _KINDS: dict[type | str, str] = {
     np.timedelta64: "duration", Number: "number", np.bool_: "number", str: "string",
     bytes: "bytes", datetime: "datetime", np.datetime64: "datetime", date: "date", time: "time",
     timedelta: "duration", "UUID": "UUID", "Period": "period", "Interval": "interval",
+    Compound: "compound",
 }  # fmt: skip
 _NULL_CLASSES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 _PLAIN = frozenset([int, float, bool, str, bytes, date, timedelta, type(None)])

@@ -50,7 +50,7 @@ class TextFile:
 
     def __init__(self, path: str, encoding: str | None = None) -> None:
         self.name, self.unit, self.unclosed = path, "line", "a quote"
-        self._path, self._encoding, self._transcoder = path, encoding, Transcoder()
+        self._path, self._encoding, self._transcoder = path, encoding, Transcoder(path)
         with closing(self._blocks(HEAD_BYTES, lambda data: (data, b""), 0)) as blocks:
             self.head = next((block.data for block in blocks), b"")
 

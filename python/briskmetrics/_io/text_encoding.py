@@ -1,26 +1,30 @@
 """Turn text that is not UTF-8, and has no byte-order mark, into UTF-8."""
 
 import re
+import warnings
 
 import numpy as np
 
 from .arrow import is_utf8
+from .batch import quoted
+from .options import ENCODING
 
 _WESTERN = "cp1252"
 # With more candidates, the few words of a table's labels are recognised less often.
 _CANDIDATES = [
-    *(_WESTERN, "cp1251", "cp1253", "cp1255", "cp1256"),
-    *("gb18030", "big5hkscs", "cp932", "cp949"),
+    *(_WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("koi8-r", "cp866", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 ]
+# Given a word or two, the detector may put another encoding just ahead of the usual one.
+_CLEAR_LEAD = 0.02
 _BETWEEN_WORDS = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
-# Western words have an accent here and there; other scripts have runs of bytes above ASCII.
-_OTHER_SCRIPT = rb"[\x80-\xff]{3}|(?<![^\n|])[\xa1-\xff]{2}(?![^\n|])|[\x81\x83\x8d\x8f\x90\x9d]"
 
 
 class Transcoder:
     """Reads one file as UTF-8, until a piece shows that it is in another encoding."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._encoding: str | None = None
         self._earlier = b""  # The first piece that was UTF-8 and not ASCII.
 
@@ -32,7 +36,7 @@ class Transcoder:
             self._earlier = self._earlier or piece
             return piece
         if self._encoding is None:
-            self._encoding = _detect(self._earlier + piece)
+            self._encoding = _detect(self._earlier + piece, self._name)
             if self._earlier and self._encoding != _WESTERN:
                 piece.decode()  # Raises, since earlier rows were handed over as UTF-8.
         if self._encoding != _WESTERN:
@@ -49,15 +53,28 @@ def _from_western(text: bytes) -> bytes:
     return text.decode(_WESTERN, "backslashreplace").encode()
 
 
-def _detect(text: bytes) -> str:
+def _detect(text: bytes, name: str) -> str:
     words = dict.fromkeys(text.translate(_BETWEEN_WORDS).split())
     sample = b"\n".join(word for word in words if not word.isascii())
     as_utf8 = sample.decode(errors="replace")
     non_ascii = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
-    # Given a word or two, the detector takes `café` for Cyrillic, so it is not asked about those.
-    if 2 * as_utf8.count("\ufffd") < non_ascii or not re.search(_OTHER_SCRIPT, sample):
+    if 2 * as_utf8.count("\ufffd") < non_ascii:  # UTF-8 with a stray byte.
         return _WESTERN
     import chardet
 
-    found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
-    return found["encoding"] or _WESTERN
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_CANDIDATES, compat_names=False
+    )
+    scores = {each["encoding"] or _WESTERN: each["confidence"] for each in found}
+    best = max(scores, key=scores.__getitem__)
+    if _WESTERN not in scores or scores[best] >= scores[_WESTERN] + _CLEAR_LEAD:
+        return best
+    for word in sample.split() if scores[best] > scores[_WESTERN] else ():
+        if (usual := word.decode(_WESTERN, "replace")) != (other := word.decode(best, "replace")):
+            warnings.warn(
+                f"{name} is read as {_WESTERN}, in which it has {quoted(usual)}. If that should "
+                f"be {quoted(other)}, as in {best}, pass {ENCODING}.",
+                stacklevel=1,
+            )
+            break
+    return _WESTERN

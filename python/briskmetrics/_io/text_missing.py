@@ -3,13 +3,29 @@
 from dataclasses import replace
 
 from .arrow import Array, count_matches, first_true, matches, null_where, recode
-from .batch import Locate, Retype, Role, Roles, SourceBatch, cell_error, quoted
+from .batch import Locate, Retype, Role, Roles, SourceBatch, SourceError, cell_error, quoted
 from .options import NA_VALUES, ReadOptions
 
-NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|nan|null|none|\\n)"
+NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|nan|null|none|\\n|#(div/0|null|num|ref|value)!|#name\?)"
+# What SAS, Stata, Weka and people write for a missing value, but which may also be a class.
+_MARK = r"(?i:[-.?–—]|--|missing)"
 NUMBER_OR_TRUTH = (
     r"[-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+| ?%)?|(?i:true|false|yes|no|[-+]?inf)|[TF]"
 )
+
+
+def _first(column: Array, pattern: str) -> tuple[int, str]:
+    row = first_true(matches(column.dictionary, f"^{pattern}$").take(column.indices)) or 0
+    return row, column[row].as_py()
+
+
+def _ambiguous(place: str, name: str, word: str) -> SourceError:
+    return cell_error(
+        place,
+        name,
+        f"{quoted(word)} may be a missing value or a name like the others; list it in "
+        f"{NA_VALUES} to drop its rows, or leave that list empty to keep them",
+    )
 
 
 class MissingWords:
@@ -24,6 +40,8 @@ class MissingWords:
         self._with_words: set[str] = set()
         # For each column, the first cell that was made null.
         self._nulled: dict[str, tuple[Locate, int, str]] = {}
+        # For each column whose nulls are dropped, the first mark such as `?`.
+        self._marked: dict[str, tuple[Locate, int, str]] = {}
 
     @property
     def may_change(self) -> bool:
@@ -39,7 +57,7 @@ class MissingWords:
         """Make nulls in the named dictionary columns. Raises `Retype` if earlier ones were not."""
         if self._options.na_values is not None:
             return batch
-        suspects = [name for name in names if self._may_hold_them(name, batch.columns[name])]
+        suspects = [name for name in names if self._may_hold_them(name, batch)]
         if any(map(self._is_among_words, self._nulled)):
             self._nulled.clear()
             raise Retype
@@ -52,34 +70,36 @@ class MissingWords:
         options = self._options
         return options.drop_nulls and not options.is_survey and self._roles[name] is not Role.GROUP
 
-    def _may_hold_them(self, name: str, column: Array) -> bool:
-        values = column.dictionary
+    def _may_hold_them(self, name: str, batch: SourceBatch) -> bool:
+        values = batch.columns[name].dictionary
         if name in self._with_words:
             return self._drops(name) and count_matches(values, NOT_AVAILABLE) > 0
         if plain := count_matches(values, NUMBER_OR_TRUTH):
             self._with_values.add(name)
         missing = count_matches(values, NOT_AVAILABLE) if plain < len(values) else 0
-        if plain + missing < len(values):
+        marks = 0
+        if plain + missing < len(values) and self._drops(name):
+            marks = count_matches(values, _MARK)
+        if marks:
+            self._marked.setdefault(name, (batch.locate, *_first(batch.columns[name], _MARK)))
+        if plain + missing + marks < len(values):
             self._with_words.add(name)
         return missing > 0
 
     def _settled(self, name: str, column: Array, locate: Locate) -> Array:
-        found = matches(column.dictionary, f"^{NOT_AVAILABLE}$")
-        row = first_true(found.take(column.indices)) or 0
-        word = column[row].as_py()
+        row, word = _first(column, NOT_AVAILABLE)
         if not self._is_among_words(name):
             self._nulled.setdefault(name, (locate, row, word))
+            found = matches(column.dictionary, f"^{NOT_AVAILABLE}$")
             return recode(null_where(found, column.dictionary), column.indices)
         if self._drops(name):
-            raise cell_error(
-                locate(row),
-                name,
-                f"{quoted(word)} may be a missing value or a name like the others; list it in "
-                f"{NA_VALUES} to drop its rows, or leave that list empty to keep them",
-            )
+            raise _ambiguous(locate(row), name, word)
         return column
 
     def finish(self) -> None:
+        for name, (locate, row, word) in self._marked.items():
+            if name in self._with_values and name not in self._with_words:
+                raise _ambiguous(locate(row), name, word)
         for name, (locate, row, word) in self._nulled.items():
             if not self._options.drop_nulls and self._roles[name] is not Role.GROUP:
                 raise cell_error(

@@ -56,6 +56,9 @@ class _Key:
             self.unit = "ns" if any(count % 1000 for count in counts if count) else "us"
             self.counts = counts if self.unit == "ns" else [c and c // 1000 for c in counts]
 
+    def _texts(self) -> list[str | None]:
+        return [None if value is None else str(value) for value in self.values]
+
     def for_pandas(self) -> object:
         import pandas
 
@@ -76,6 +79,8 @@ class _Key:
             return pa.array(self.counts, kinds.get(self.standard, pa.duration(self.unit)))
         if self.kind in ("period", "interval"):
             return pa.array(self.for_pandas())
+        if self.kind == "compound":
+            return pa.array(self._texts())
         if self.kind == "UUID":
             return pa.array([value and value.bytes for value in self.values], pa.uuid())
         if self.is_whole:
@@ -85,7 +90,7 @@ class _Key:
         return pa.array(self.values, pa.from_numpy_dtype(self.dtype) if is_numpy else None)
 
     def for_polars(self) -> object:
-        """Polars has no type for UUIDs, periods and intervals, so they become text."""
+        """Polars has no type for UUIDs, periods, intervals and tuples, so they become text."""
         import polars as pl
 
         if self.counts:
@@ -97,8 +102,8 @@ class _Key:
             # Polars takes no offset for a zone, and shows such datetimes in UTC.
             zone = "UTC" if self.zone and self.zone[0] in "+-" else self.zone
             return counts.cast(pl.Datetime(self.unit, zone))
-        if self.is_whole or self.kind in ("UUID", "period", "interval"):
-            text = pl.Series([None if value is None else str(value) for value in self.values])
+        if self.is_whole or self.kind in ("UUID", "period", "interval", "compound"):
+            text = pl.Series(self._texts())
             if not self.is_whole:
                 return text
             wide = text.cast(getattr(pl, "Int128", pl.Decimal(38, 0)), strict=False)

@@ -79,7 +79,7 @@ class ClassSums(Sums):
 
     def merge(self, other: Self, placement: Placement | None) -> Self:
         require(self.width == other.width, "The number of columns of scores changed.")
-        if self.classes == other.classes:
+        if [*self.classes] == [*other.classes]:  # Named ones are a tuple, saved ones a list.
             return super().merge(other, placement)
         classes = united(self.classes, other.classes, self.width)
         positive = positive_among(self.positive, classes)

@@ -9,6 +9,7 @@ from .. import _core
 from .._errors import require
 from .._inputs.forms import Coded, Column, Ragged, joined
 from .._inputs.placement import Placement
+from .._inputs.scalars import restored_label
 from .._inputs.store import SHORT_CHUNK, Store, by_halves, concatenated
 from .._types import Array, Label
 from .protocol import Columns, Saved, Tree, Unloaded
@@ -114,7 +115,7 @@ def _restored(tree: Tree | Array) -> Column:
         require(tree.ndim in (1, 2), "kept rows are malformed")
         return tree
     if "codes" in tree:
-        names = Saved.labels(tree["names"], ordered=False)
+        names = Saved.labels(list(map(restored_label, tree["names"])), ordered=False)
         return Coded(_indices(tree["codes"], len(names)), names)
     items = _indices(tree["items"], int(tree["width"]))
     bounds = _indices(tree["bounds"], len(items) + 1).astype(np.int64)

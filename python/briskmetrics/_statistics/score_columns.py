@@ -1,5 +1,6 @@
 """Which class each column of scores stands for."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,8 +50,11 @@ def check_declared(truth: Labels, seen: Sequence[Label], labels: Sequence[Label]
 def check_order_is_clear(classes: Sequence[Label]) -> None:
     """Columns without names stand for the sorted classes, unless that is one of two readings."""
     count, other = len(classes), None
-    if all(isinstance(label, str) and label.lstrip("-").isdecimal() for label in classes):
-        if list(classes) != sorted(classes, key=lambda label: int(str(label))):
+    parts = [re.fullmatch(r"(\D*?)(-?\d{1,18})", label) for label in classes if type(label) is str]
+    if parts and len(numbered := [*filter(None, parts)]) == count:
+        # As in `7` or `LABEL_7`. After a word, a dash is no minus sign.
+        values = [abs(int(found[2])) if found[1] else int(found[2]) for found in numbered]
+        if len({found[1] for found in numbered}) == 1 and values != sorted(values):
             other = "they are text, in which '10' comes before '2', but may be meant as numbers"
     elif numbers := [label for label in classes if isinstance(label, int | float)]:
         strays = [label for label in numbers if not 0 <= label < count]

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._options import bad_option
 from ..._types import Array
-from ..forms import Chunked, Coded, Decimals, Ragged, Unwrapped
+from ..forms import Chunked, Coded, Decimals, Nested, Ragged, Unwrapped
 from . import plain
 
 BARE = frozenset([np.ndarray, list, Chunked, Coded, Ragged, Decimals])
@@ -31,6 +31,9 @@ class Adapter(Protocol):
 
     def words(self, column: Any) -> object:
         """A column of text as lists of its space-separated words, or None for any other."""
+
+    def nested(self, column: Any) -> Nested | None:
+        """The parts of a column of structs or lists, or None for any other."""
 
 
 @functools.lru_cache(maxsize=64)

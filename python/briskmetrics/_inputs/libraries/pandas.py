@@ -5,7 +5,7 @@ import pandas as pd
 
 from ... import _core
 from ..._types import Array
-from ..forms import Unwrapped, refuse_missing
+from ..forms import Nested, Unwrapped, refuse_missing
 from ..scalars import categorical
 from . import plain
 
@@ -66,3 +66,7 @@ def keep(column: pd.api.extensions.ExtensionArray, mask: Array) -> object:
 
 def words(column: pd.api.extensions.ExtensionArray) -> object:
     return plain.words(np.asarray(column))
+
+
+def nested(column: pd.api.extensions.ExtensionArray) -> Nested | None:
+    return plain.nested(np.asarray(column))

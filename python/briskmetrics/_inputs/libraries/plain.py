@@ -10,13 +10,24 @@ import numpy as np
 
 from ..._errors import InputError
 from ..._types import Array
-from ..forms import Chunked, Coded, Decimals, Ragged, Unwrapped, either, refuse_missing, rows_with
-from ..scalars import is_missing
+from ..forms import (
+    Chunked,
+    Coded,
+    Decimals,
+    Nested,
+    Ragged,
+    Unwrapped,
+    bounds_of,
+    either,
+    refuse_missing,
+    rows_with,
+)
+from ..scalars import Compound, is_missing
 
 C = TypeVar("C")
 
 WORD = r"[^ \t\n\v\f\r]+"
-_NEVER_MISSING = frozenset([str, int, bool, bytes])
+_NEVER_MISSING = frozenset([str, int, bool, bytes, Compound])
 
 
 def read(column: Any, name: str) -> Unwrapped:
@@ -90,3 +101,27 @@ def words(column: Any) -> object:
         return None
     split = re.compile(WORD).findall
     return [split(cell) if isinstance(cell, str) else cell for cell in cells]
+
+
+def nested(column: Any) -> Nested | None:
+    if isinstance(column, np.ndarray) and column.dtype.names:
+        return Nested({name: column[name] for name in column.dtype.names}, None, None)
+    if not isinstance(column, list | np.ndarray) or getattr(column, "ndim", 1) != 1:
+        return None
+    nulls = np.fromiter(map(is_missing, column), bool, len(column))
+    present = list(itertools.compress(column, ~nulls))
+    if not present or not all(isinstance(row, dict | tuple | list | np.ndarray) for row in present):
+        return None
+    # The names of a row's fields. A list has none.
+    shapes = {
+        tuple(row) if isinstance(row, dict) else isinstance(row, tuple) and range(len(row))
+        for row in present
+    }
+    if len(shapes) == 1 and (names := shapes.pop()):
+        rows = [None if is_null else row for row, is_null in zip(column, nulls, strict=True)]
+        return Nested({name: [row and row[name] for row in rows] for name in names}, None, nulls)
+    if any(isinstance(row, dict) for row in present):
+        return None
+    lengths = np.zeros(len(column), np.int64)
+    lengths[~nulls] = list(map(len, present))
+    return Nested({"": [item for row in present for item in row]}, bounds_of(lengths), nulls)

@@ -8,6 +8,7 @@ from ..._types import Array
 from ..forms import (
     Coded,
     Decimals,
+    Nested,
     Numbers,
     Unwrapped,
     bounds_of,
@@ -39,6 +40,8 @@ def read(column: pl.Series | pl.DataFrame, name: str) -> Unwrapped:
     if kind in (pl.List, pl.Array):
         items, bounds = _lists(column)
         return ragged_from(lambda: read(items, name), bounds)
+    if kind is pl.Struct:
+        return column.to_list()
     if kind in _TEXT:
         return column.to_list() if len(column) < _SHORT else _coded(column)
     if kind is pl.Datetime:
@@ -108,3 +111,13 @@ def keep(column: pl.Series, mask: Array) -> object:
 def words(column: pl.Series) -> object:
     is_text = type(column.dtype) in _TEXT
     return column.cast(pl.String).str.extract_all(plain.WORD) if is_text else None
+
+
+def nested(column: pl.Series) -> Nested | None:
+    nulls = column.is_null().to_numpy() if column.null_count() else None
+    if column.dtype == pl.Struct:
+        return Nested({part.name: part for part in column.struct.unnest()}, None, nulls)
+    if type(column.dtype) not in (pl.List, pl.Array):
+        return None
+    items, bounds = _lists(column)
+    return Nested({"": items}, bounds, nulls)

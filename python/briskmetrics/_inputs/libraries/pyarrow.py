@@ -19,6 +19,7 @@ from ..forms import (
     NUMERIC_DTYPES,
     Coded,
     Decimals,
+    Nested,
     Numbers,
     Unwrapped,
     bounds_of,
@@ -30,6 +31,7 @@ from ..forms import (
 )
 from ..scalars import categorical
 from ..times import coded_times, from_nanoseconds
+from ..vectors import VECTOR_FIELDS
 from . import plain
 
 Column: TypeAlias = "pa.Array | pa.ChunkedArray"
@@ -122,6 +124,10 @@ def read(column: Column, name: str) -> Unwrapped:
         return _decimals(column)
     if pa.types.is_temporal(kind):
         return _times(column, name)
+    if pa.types.is_struct(kind) and [field.name for field in kind] == VECTOR_FIELDS:
+        are_dense, _, _, values = pa.concat_arrays(chunks).flatten()
+        if np.all(_numbers(are_dense)):
+            return read(values, name)
     if rows < _SHORT or pa.types.is_nested(kind):
         return column.to_pylist()
     return _encoded(column)
@@ -176,7 +182,7 @@ def _dictionary(chunks: list[pa.Array], name: str) -> Coded:
 
 def _lists(lists: pa.Array) -> tuple[pa.Array, Array]:
     """The items end to end, and each row's bounds."""
-    if pa.types.is_list(lists.type) or pa.types.is_large_list(lists.type):
+    if isinstance(lists, pa.ListArray | pa.LargeListArray):
         bounds = np.asarray(_numbers(lists.offsets))
         first, last = int(bounds[0]), int(bounds[-1])
         return lists.values.slice(first, last - first), bounds - first if first else bounds
@@ -217,6 +223,12 @@ def _times(column: Column, name: str) -> Coded:
     return coded_times(counts.view(f"m8[{kind.unit}]"), name, of_day=pa.types.is_time(kind))
 
 
+def _big_integer(raw: bytes) -> int:
+    """Three bytes of sign and length, then the magnitude, which is inverted if negative."""
+    magnitude = int.from_bytes(raw[3:])
+    return magnitude if raw[0] & 0x80 else magnitude + 1 - 256 ** len(raw[3:])
+
+
 def _extension(column: Column, name: str) -> Unwrapped:
     kind = column.type
     if kind.extension_name.startswith("pandas."):
@@ -226,6 +238,9 @@ def _extension(column: Column, name: str) -> Unwrapped:
     label = getattr(kind, "type_name", kind.extension_name)
     if label == "arrow.bool8":
         return np.asarray(_numbers(storage)) != 0
+    if label in ("bignum", "varint"):  # DuckDB's integers of any size.
+        ids = _encoded(storage)
+        return Coded(ids.codes, list(map(_big_integer, ids.names)))
     if label not in ("arrow.uuid", "hugeint", "uhugeint"):  # The last two are DuckDB's.
         return read(storage, name)
     from uuid import UUID
@@ -286,3 +301,16 @@ def words(column: Column) -> object:
     # Splitting an empty cell gives one empty word.
     no_words = pa.ListArray.from_arrays(from_numpy(np.zeros(2, np.int32)), pa.nulls(0, column.type))
     return pc.if_else(is_empty, no_words[0], lists)
+
+
+def nested(column: Column) -> Nested | None:
+    kind = column.type
+    is_list = hasattr(kind, "value_field") or pa.types.is_map(kind)
+    if not len(column) or not (is_list or pa.types.is_struct(kind)):
+        return None
+    array = pa.concat_arrays(_chunks(column))
+    nulls = np.asarray(_numbers(array.is_null())) if array.null_count else None
+    if pa.types.is_struct(kind):
+        return Nested(dict(zip([f.name for f in kind], array.flatten(), strict=True)), None, nulls)
+    items, bounds = _lists(array)
+    return Nested({"": items}, bounds, nulls)
