@@ -166,7 +166,7 @@ def bind_loop(case, data):
     if function is None:
         return None
     truth, ranked = data.query_lists
-    return lambda: sum(map(function, truth, ranked)) / len(truth)
+    return lambda: sum(map(function, truth, ranked, strict=True)) / len(truth)
 
 
 BINDERS = {

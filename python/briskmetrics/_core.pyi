@@ -7,7 +7,7 @@ with them. A bad value raises `Fault`. Inputs that do not fit together, or have 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Literal, Protocol, Self, TypeAlias, TypeVar, final, overload
+from typing import Literal, Protocol, Self, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,37 +23,34 @@ __all__ = [
     "top_class", "trapezoid",
 ]  # fmt: skip
 
-_Item = TypeVar("_Item")
-_Code = TypeVar("_Code", bound=np.unsignedinteger)
-
 # Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
-_Numbers: TypeAlias = NDArray[np.bool_ | np.integer | np.floating]
-_Floats: TypeAlias = NDArray[np.float64]
-_Integers: TypeAlias = NDArray[np.int64]
+type _Numbers = NDArray[np.bool_ | np.integer | np.floating]
+type _Floats = NDArray[np.float64]
+type _Integers = NDArray[np.int64]
 # Scores keep every digit: integers come back as 64-bit integers.
-_Scores: TypeAlias = NDArray[np.float64 | np.int64 | np.uint64]
+type _Scores = NDArray[np.float64 | np.int64 | np.uint64]
 # Each row's code, and each code's first row.
-_Codes: TypeAlias = tuple[NDArray[np.uint8 | np.int32], _Integers]
+type _Codes = tuple[NDArray[np.uint8 | np.int32], _Integers]
 
 class _Chunks(Protocol):
     @property
     def chunks(self) -> tuple[_Numbers, ...]: ...
 
-_Column: TypeAlias = _Numbers | _Chunks
+type _Column = _Numbers | _Chunks
 # Each row's slot, and the number of slots.
-_Slots: TypeAlias = tuple[_Column, int] | None
-_Fields: TypeAlias = list[float] | _Floats
+type _Slots = tuple[_Column, int] | None
+type _Fields = list[float] | _Floats
 # The positive label, and the only other label allowed if there is just one.
-_Classes: TypeAlias = tuple[int, int | None]
+type _Classes = tuple[int, int | None]
 # Items end to end with the bounds of each list, or a matrix with a list in each row.
-_Lists: TypeAlias = tuple[_Column, _Column | None]
+type _Lists = tuple[_Column, _Column | None]
 # The labels that occur, and a flat table [field, label, slot], which is a list if it is tiny.
-_Table: TypeAlias = tuple[list[int], _Fields]
+type _Table = tuple[list[int], _Fields]
 # Labels with their classes, or None if every row is negative; scores; weights; slots.
-_Scored: TypeAlias = tuple[tuple[_Column, _Classes] | None, _Column, _Column | None, _Slots]
-_OperatingPoint: TypeAlias = tuple[Literal["sensitivity", "precision"], float]
+type _Scored = tuple[tuple[_Column, _Classes] | None, _Column, _Column | None, _Slots]
+type _OperatingPoint = tuple[Literal["sensitivity", "precision"], float]
 # Whether average precision and KS are wanted, `max_fpr`, and optionally an operating point.
-_AreaOptions: TypeAlias = (
+type _AreaOptions = (
     tuple[bool, bool, float | None] | tuple[bool, bool, float | None, _OperatingPoint | None]
 )
 
@@ -143,15 +140,17 @@ def on_too_large(error: Callable[[int], Exception]) -> None: ...
 def set_num_threads(count: int) -> None: ...
 def get_num_threads() -> int: ...
 def simd_level() -> str: ...
-def numbers_from_list(list: list[_Item]) -> NDArray[np.int64 | np.float64 | np.bool_] | None: ...
+def numbers_from_list[Item](
+    list: list[Item],
+) -> NDArray[np.int64 | np.float64 | np.bool_] | None: ...
 def factorize_numbers(values: _Column) -> _Codes: ...
 def factorize_records(values: NDArray[np.generic]) -> _Codes: ...
-def factorize_strings(list: list[_Item]) -> _Codes | None: ...
+def factorize_strings[Item](list: list[Item]) -> _Codes | None: ...
 def factorize_texts(bytes: NDArray[np.uint8], bounds: _Integers) -> _Codes: ...
-def looked_up(table: NDArray[_Code], codes: _Column) -> NDArray[_Code]: ...
+def looked_up[Code: np.unsignedinteger](table: NDArray[Code], codes: _Column) -> NDArray[Code]: ...
 def line_starts(text: bytes) -> tuple[int, bytes]: ...
-def flatten_lists(
-    rows: list[_Item], ordered: bool
+def flatten_lists[Item](
+    rows: list[Item], ordered: bool
 ) -> tuple[_Integers, _Integers, list[str]] | None: ...
 def calibration_sums(
     truth: _Column,

@@ -6,18 +6,15 @@ import functools
 import sys
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._types import Value
 
-E = TypeVar("E", bound=Exception)
-T = TypeVar("T")
 
-
-def public(definition: T) -> T:
+def public[T](definition: T) -> T:
     """Gives a class or function the path that users import it by, which pickles then name."""
     definition.__module__ = "briskmetrics"
     return definition
@@ -105,17 +102,17 @@ _TWIN_MODULES = {
 }
 
 
-def _rebuild(ours: type[E], arguments: tuple[object, ...]) -> E:
+def _rebuild[E: Exception](ours: type[E], arguments: tuple[object, ...]) -> E:
     return compatible(ours)(*arguments)
 
 
 @functools.cache
-def _joined(ours: type[E], theirs: type) -> type[E]:
+def _joined[E: Exception](ours: type[E], theirs: type) -> type[E]:
     members = {"__module__": ours.__module__, "__reduce__": lambda e: (_rebuild, (ours, e.args))}
     return type(ours.__name__, (ours, theirs), members)
 
 
-def compatible(ours: type[E]) -> type[E]:
+def compatible[E: Exception](ours: type[E]) -> type[E]:
     """`ours`, made a subclass of scikit-learn's class of that name if that has been imported.
 
     Nobody can be filtering on a class that was never imported.

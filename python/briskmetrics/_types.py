@@ -1,11 +1,11 @@
 """Names for the types that signatures share."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
-Array: TypeAlias = np.ndarray
+type Array = np.ndarray
 
 
 class SupportsArray(Protocol):
@@ -21,12 +21,12 @@ class SparseMatrix(Protocol):
 
 
 # Anything with one entry, or one list of entries, for each row.
-Data: TypeAlias = Sequence[object] | SupportsArray | SparseMatrix
+type Data = Sequence[object] | SupportsArray | SparseMatrix
 # A class label or a key: a number, text, bytes, a date, a time, a duration, a UUID and so on.
-Label: TypeAlias = Hashable
+type Label = Hashable
 # A float in one call, or an array whose last axis runs over slots. Formulas serve both.
-Value: TypeAlias = Any
+type Value = Any
 # Each row's slot and the number of slots, or None when all rows are summarised together.
-Slots: TypeAlias = tuple[Any, int] | None
+type Slots = tuple[Any, int] | None
 # What the caller calls the truth and the prediction.
-Names: TypeAlias = tuple[str, str]
+type Names = tuple[str, str]

@@ -6,7 +6,7 @@ metric of the model's predictions; where it cannot be, the callback raises `Valu
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 __all__ = ["lightgbm_metric", "xgboost_metric"]
 
-_Choice: TypeAlias = str | Metric | Callable[..., object]
+type _Choice = str | Metric | Callable[..., object]
 # `metric` checks the options, whose types depend on the metric.
 _metric: Callable[..., Metric] = make_metric
 

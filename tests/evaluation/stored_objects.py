@@ -69,7 +69,7 @@ def observed(name, stored):
         features = np.c_[A, B]
         try:
             return stored(LogisticRegression().fit(features, Y), features, Y)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return "refused"
     if name.endswith("callback"):
         return stored(Y.astype(float), A)

@@ -155,7 +155,7 @@ def fuzz(name, rounds):
             arguments = (*arguments[:at], spoiled(arguments[at], draw), *arguments[at + 1 :])
         try:
             function(*arguments)
-        except (_core.Fault, ValueError, TypeError, OverflowError, AttributeError):
+        except _core.Fault, ValueError, TypeError, OverflowError, AttributeError:
             pass
         except BaseException as error:
             print(name, seed, repr(error))

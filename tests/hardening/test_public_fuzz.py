@@ -61,7 +61,7 @@ def assert_only_refusals(call, inputs):
     for given in inputs:
         try:
             call(given)
-        except (ValueError, TypeError, NotImplementedError):
+        except ValueError, TypeError, NotImplementedError:
             pass
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]

@@ -234,7 +234,7 @@ def test_frames_give_the_same_keys_again(keys, make):
     report = report_by(make([*keys, None]))
     assert report_by(report.to_pandas()["k"])["mae"] == report["mae"]
     as_text = isinstance(keys[0], UUID | pd.Period | pd.Interval | tuple) or keys[0] == 10**60
-    expected = [*(map(str, report["mae"]) if as_text else keys)][:2] + [None]
+    expected = [*[*(map(str, report["mae"]) if as_text else keys)][:2], None]
     in_arrow = expected if isinstance(keys[0], tuple) else [*keys, None]
     assert list(report_by(report.to_arrow()["k"])["mae"]) == in_arrow
     assert list(report_by(report.to_polars()["k"])["mae"]) == expected

@@ -46,7 +46,7 @@ def test_every_scikit_learn_scorer_has_an_equal(name):
         for more in ({}, {"sample_weight": WEIGHTS}):
             try:
                 expected = theirs(model, X, y, **more)
-            except (ValueError, TypeError, AttributeError):
+            except ValueError, TypeError, AttributeError:
                 continue
             assert ours(model, X, y, **more) == pytest.approx(expected, rel=1e-11, nan_ok=True)
             compared += 1
@@ -123,15 +123,6 @@ def test_threshold_tuning_accepts_our_scorers():
         for scoring in (bm.get_scorer("f1"), "f1")
     )
     assert ours.fit(X, BINARY).best_threshold_ == theirs.fit(X, BINARY).best_threshold_
-
-
-def test_scikit_learn_before_1_4_is_refused(monkeypatch):
-    def make_scorer(score_func, *, greater_is_better=True, needs_proba=False, **kwargs):
-        raise AssertionError("no scorer may be made")
-
-    monkeypatch.setattr(sklearn.metrics, "make_scorer", make_scorer)
-    with pytest.raises(ImportError, match=r"scikit-learn 1\.4 or later"):
-        bm.get_scorer("roc_auc")
 
 
 def test_none_and_callables_pass_through():

@@ -9,8 +9,6 @@ from warnings import catch_warnings, simplefilter
 import numpy as np
 import sklearn.metrics
 
-# NumPy's StringDType, or before NumPy 2 its fixed-width strings.
-STRINGS = "T" if hasattr(np.dtypes, "StringDType") else "U"
 DROP_IN = [
     name
     for name in sklearn.metrics.__all__

@@ -9,7 +9,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import scipy.sparse
-from comparing import STRINGS
 
 
 class Tensor:
@@ -93,7 +92,7 @@ CONTAINERS = {
     **{f"numpy_{code}": as_dtype(code) for code in DTYPES.split()},
     "numpy_object": lambda v: v.astype(object),
     "numpy_bytes": text(lambda v: v.astype("S")),
-    "numpy_string_dtype": text(lambda v: v.astype(STRINGS)),
+    "numpy_string_dtype": text(lambda v: v.astype("T")),
     "numpy_swapped": lambda v: v.astype(v.dtype.newbyteorder()),
     "numpy_strided": lambda v: v.repeat(3, axis=-1)[..., ::3],
     "numpy_reversed": lambda v: np.flip(np.flip(v).copy()),

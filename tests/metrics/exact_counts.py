@@ -118,7 +118,7 @@ def correlation(y, p, w):
 
 def kappa(y, p, w, cost):
     chance = mean([mean([cost(a, b) for b in p], w) for a in y], w)
-    return 1 - mean(map(cost, y, p), w) / chance
+    return 1 - mean(map(cost, y, p, strict=True), w) / chance
 
 
 def cohen(y, p, w, weights=None):

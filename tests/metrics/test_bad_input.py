@@ -8,7 +8,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from comparing import STRINGS
 from metric_table import CASES, ROLES, WEIGHTED, data
 
 import briskmetrics as bm
@@ -162,10 +161,7 @@ WORDS = ["a", "b"] * 400
     [
         list,
         lambda v: np.array(v, object),
-        pytest.param(
-            lambda v: np.array(v, np.dtypes.StringDType(na_object=None)),
-            marks=pytest.mark.skipif(STRINGS != "T", reason="needs NumPy 2"),
-        ),
+        lambda v: np.array(v, np.dtypes.StringDType(na_object=None)),
         lambda v: [np.nan if word is None else word for word in v],
         pd.Series,
         pd.Categorical,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 import sklearn.metrics
-from comparing import STRINGS, assert_close, flat, form, outcome
+from comparing import assert_close, flat, form, outcome
 from numpy import array, nan
 
 import briskmetrics as bm
@@ -63,9 +63,8 @@ DIFFERENCES = [
         {"sample_weight": [0.1] * 6},
         (array([0.0, 0, 0, 1]), array([0, 0.2, 1, 1]), array([np.inf, 6, 2, 1])),
     ),
+    ("accuracy_score", array(["a", "b"], "T"), array(["a", "a"], "T"), {}, 0.5),
 ]
-if STRINGS == "T":
-    DIFFERENCES.append(("accuracy_score", array(["a", "b"], "T"), array(["a", "a"], "T"), {}, 0.5))
 
 
 @pytest.mark.parametrize(("name", "truth", "other", "options", "expected"), DIFFERENCES)

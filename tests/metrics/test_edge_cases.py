@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
-from comparing import STRINGS, assert_close, run_python
+from comparing import assert_close, run_python
 from exact_values import exact_value
 from numpy import array
 
@@ -33,8 +33,8 @@ ALTERNATING = np.tile(array([[1000, 1000], [1001, 1001]], "f4"), (100_000, 1))
         (bm.mean_absolute_percentage_error, [0.0], [1.0], 2**52),
         (
             bm.accuracy_score,
-            array(["a", "b", "b"], STRINGS),
-            array(["a", "a", "b"], STRINGS),
+            array(["a", "b", "b"], "T"),
+            array(["a", "a", "b"], "T"),
             2 / 3,
         ),
         (bm.accuracy_score, array([2**53, 2**53 + 1]), array([2**53, 2**53], "u8"), 0.5),

@@ -8,7 +8,7 @@ import itertools
 import json
 import sys
 import traceback
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
     import xgboost
 
 # Raw scores are what the model's `predict` gives. Margins are not: it would transform them.
-Output: TypeAlias = Literal[
-    "probabilities", "class labels", "regression values", "raw scores", "margins"
-]
+type Output = Literal["probabilities", "class labels", "regression values", "raw scores", "margins"]
 
 _LIGHTGBM: dict[Output, str] = {
     "probabilities": "binary multiclass softmax multiclassova multiclass_ova ova ovr "

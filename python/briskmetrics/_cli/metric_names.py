@@ -32,7 +32,7 @@ def _metric(name: str, brackets: str) -> Metric:
         options = {keyword.arg: _value(keyword.value) for keyword in call.keywords}
         if call.args or None in options:
             raise ValueError
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         raise UsageError(
             f"cannot read the options in {name + brackets!r}; write them as in 'fbeta(beta=2)'"
         ) from None

@@ -4,22 +4,19 @@ import itertools
 import pickle
 from collections.abc import Callable, Collection, Iterable, Iterator
 from operator import itemgetter
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from .._io.batch import SourceBatch
 
-T = TypeVar("T")
-Frame = TypeVar("Frame")
-
 # An address and a payload.
-Message = tuple[int, bytes]
+type Message = tuple[int, bytes]
 # Takes the number of a partition and its batches.
-Sender = Callable[[int, Iterator[SourceBatch]], Iterator[Message]]
+type Sender = Callable[[int, Iterator[SourceBatch]], Iterator[Message]]
 # Takes messages in order of their addresses.
-Receiver = Callable[[Iterable[Message]], Iterator[Message]]
+type Receiver = Callable[[Iterable[Message]], Iterator[Message]]
 
 
-class Engine(Protocol[Frame]):
+class Engine[Frame](Protocol):
     """Messages are in the engine's own lazy frames. Only `reduce` starts a job."""
 
     # The columns whose schema says that each row holds more than two values.
@@ -54,13 +51,13 @@ def receiving(step: Callable[[int, Iterator[Any]], object]) -> Receiver:
     return receiver
 
 
-def merging(
+def merging[T](
     merge: Callable[[T, T], T], finish: Callable[[T], object] = lambda each: each
 ) -> Receiver:
     return receiving(lambda _, contents: finish(_folded(merge, contents)))
 
 
-def reduced(
+def reduced[Frame, T](
     engine: Engine[Frame],
     messages: Frame,
     merge: Callable[[T, T], T],
@@ -71,7 +68,7 @@ def reduced(
     return pickle.loads(replies[0]) if replies else None
 
 
-def _folded(merge: Callable[[T, T], T], contents: Iterator[T]) -> T:
+def _folded[T](merge: Callable[[T, T], T], contents: Iterator[T]) -> T:
     """Merges equals, as a binary counter carries, so that time and rounding grow slowly."""
     stack: list[T] = []
     for count, content in enumerate(contents, 1):

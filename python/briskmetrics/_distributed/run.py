@@ -15,7 +15,7 @@ from .._io.options import ReadOptions
 from .._report.results import Results
 from .._statistics.protocol import Weighed
 from .cells import places_in
-from .engine import Engine, Frame, receiving, reduced, sending
+from .engine import Engine, receiving, reduced, sending
 from .job import Job, Limits, Ordering, changed, not_distributed, several_scores
 from .ranges import Ranges
 from .shuffle import dealt
@@ -25,7 +25,7 @@ from .sweeps import Swept, Table, added, condensed, merged, swept
 LIMITS = Limits()
 
 
-def run(
+def run[Frame](
     engine: Engine[Frame], selection: Selection, plan: Plan, options: ReadOptions, intervals: bool
 ) -> tuple[Results | None, int]:
     """The results, if there are any rows, and how many rows were dropped."""
@@ -48,7 +48,7 @@ def run(
     return results_of(plan, state, partial(_summaries, tables)), dropped
 
 
-def _ranked(
+def _ranked[Frame](
     engine: Engine[Frame], job: Job, state: State, ranges: list[Ranges]
 ) -> dict[Ordering, Table]:
     plan, orderings = job.plan, job.orderings

@@ -12,7 +12,7 @@ from .._statistics.protocol import Summary
 from .._statistics.score_columns import misfit
 from .._types import Label
 from .cells import buckets_of, runs
-from .engine import Engine, Frame, merging, reduced, sending
+from .engine import Engine, merging, reduced, sending
 from .job import Job, changed, several_scores
 from .ranges import Ranges, Sample, ranges_from, sample_of
 
@@ -28,7 +28,7 @@ class Survey(NamedTuple):
     ranges: list[Ranges]
 
 
-def survey(engine: Engine[Frame], job: Job) -> Survey:
+def survey[Frame](engine: Engine[Frame], job: Job) -> Survey:
     found = _survey(engine, job, None)
     for summary in _waiting(found)[:1]:
         # Some partition lacked a class, and so could not tell which column of scores is whose.
@@ -45,7 +45,7 @@ def _waiting(found: Survey) -> list[Summary]:
     return [summary for summary in summaries if isinstance(summary, waiting.Waiting)]
 
 
-def _survey(engine: Engine[Frame], job: Job, classes: Sequence[Label] | None) -> Survey:
+def _survey[Frame](engine: Engine[Frame], job: Job, classes: Sequence[Label] | None) -> Survey:
     merge = partial(_merged, job)
     messages = engine.read(sending(partial(_surveyed, job, classes)))
     if job.selection.by:
@@ -68,7 +68,7 @@ def _surveyed(
         if state is None:
             yield address, Survey(None, dropped, [], [])
             continue
-        summaries = list(map(without_rows, plan.parts, state.summaries))
+        summaries = list(map(without_rows, plan.parts, state.summaries, strict=True))
         samples = [sample_of(each, state, partition, job.limits) for each in job.orderings]
         state = state._replace(summaries=summaries, kept=None)
         if state.keys is None or len(state.keys[0]) <= job.limits.groups:

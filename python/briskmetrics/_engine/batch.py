@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sized
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,8 +16,7 @@ from .._types import Data, Slots
 from .plan import Layout, Part, Source, argument_name
 
 # One column, or several by name.
-Named: TypeAlias = Data | Mapping[str, Data]
-T = TypeVar("T", bound=Sized)
+type Named = Data | Mapping[str, Data]
 _layout = functools.lru_cache(maxsize=16)(Layout)
 _new_tuple = tuple.__new__
 
@@ -83,7 +81,7 @@ class Batch:
             self.slots = (codes, len(self.keys[0]))
         return tuple(columns)
 
-    def _as_long(self, column: T, name: str) -> T:
+    def _as_long[T: Sized](self, column: T, name: str) -> T:
         if len(column) != self.rows:
             raise unequal_lengths({"y_true": self.truth, name: column})
         return column

@@ -10,7 +10,7 @@ from .._metrics.metric import Metric, Need
 from .._types import Label
 
 # "y_pred" or "y_score", and the name of a model.
-Source = tuple[str, str]
+type Source = tuple[str, str]
 MAX_ENTRIES = 10_000
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -18,12 +18,12 @@ from .._types import Data, Label
 from .batch import Batch
 from .plan import Layout, Plan, Request, Source, argument_name
 
-Names: TypeAlias = str | Sequence[str]
+type Names = str | Sequence[str]
 # One column, or several that form a matrix: in order, or by class.
-Matrix: TypeAlias = Names | Mapping[str, str] | Mapping[int, str] | Mapping[Label, str]
+type Matrix = Names | Mapping[str, str] | Mapping[int, str] | Mapping[Label, str]
 # A column for each model, one model's column for each class, or the columns of each model.
-Models: TypeAlias = Matrix | Mapping[str, Matrix]
-_Columns: TypeAlias = str | tuple[str, ...] | dict[Label, str]
+type Models = Matrix | Mapping[str, Matrix]
+type _Columns = str | tuple[str, ...] | dict[Label, str]
 
 
 def _names(value: object, argument: str) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._distributed import engine_for
 from .._engine.evaluator import checked_request
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .default_metrics import Defaults
 
 # Takes the rows read so far, and the share of the source that they are, if that is known.
-Progress: TypeAlias = Callable[[int, float | None], None]
+type Progress = Callable[[int, float | None], None]
 # Intervals' options, with their defaults.
 _FOR_INTERVALS = {
     "method": "auto",

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from .._inputs.numbers import numbers
 from .._io.batch import Role, SourceBatch, UnexpectedList
 from .._types import Data, Label
 
-T = TypeVar("T")
 # Past this many distinct values, more rows would not change the choice of metrics.
 _ENOUGH_VALUES = 1000
 
@@ -23,7 +22,7 @@ _ENOUGH_VALUES = 1000
 class Look(Protocol):
     """Scans the source for these columns, without the rows that have nulls."""
 
-    def __call__(
+    def __call__[T](
         self, roles: Mapping[str, Role], consume: Callable[[Iterator[SourceBatch]], T]
     ) -> T: ...
 

@@ -3,13 +3,13 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._errors import InputError
-from .._types import Array, Label
+from .._types import Array, Data, Label
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -46,7 +46,7 @@ class Chunked:
         return [value for chunk in self.chunks for value in chunk.tolist()]
 
 
-Numbers: TypeAlias = Array | Chunked
+type Numbers = Array | Chunked
 
 
 class Coded:
@@ -145,7 +145,7 @@ class Decimals:
 class Nested(NamedTuple):
     """A column of structs, by field, or of lists, whose one field has the items end to end."""
 
-    fields: dict[object, object]
+    fields: dict[object, Data]
     # Where each list starts and ends. None for structs.
     bounds: Array | None
     # Which rows are null themselves, whatever they hold. None if none are.
@@ -153,9 +153,9 @@ class Nested(NamedTuple):
 
 
 # Data as it is loaded, whichever library it came from.
-Column: TypeAlias = Array | Chunked | Coded | Ragged
+type Column = Array | Chunked | Coded | Ragged
 # Data out of its library's container, and not yet checked.
-Unwrapped: TypeAlias = Column | Decimals | list[Any]
+type Unwrapped = Column | Decimals | list[Any]
 
 
 def exact_array(values: list[Any]) -> Array:

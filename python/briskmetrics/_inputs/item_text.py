@@ -31,7 +31,7 @@ def _unquoted(text: str) -> str:
 
     try:
         return json.loads(text) if text[0] == '"' else ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         raise ValueError("has a backslash that starts no known escape") from None
 
 

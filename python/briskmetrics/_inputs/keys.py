@@ -21,7 +21,7 @@ from .numbers import check_values, not_a_vector
 from .placement import Placement
 from .scalars import Compound, check_one_kind, example, in_order, is_label, kind_of, restored_label
 
-Keys = tuple[Array, ...]
+type Keys = tuple[Array, ...]
 
 
 def key_column(data: Data, name: str) -> Labels:
@@ -55,7 +55,7 @@ def _compound_keys(data: object, name: str) -> Coded | None:
     elif type(data) is list and type(data[0]) is list and np.all(np.diff(nested.bounds) == 1):
         return None  # A matrix of one column.
     else:
-        codes, names = _distinct_lists(*fields.values(), nested.bounds, name)
+        codes, names = _distinct_lists(nested.fields[""], nested.bounds, name)
     if nested.nulls is None or not nested.nulls.any():
         return Coded(codes, names)
     return Coded(np.where(nested.nulls, len(names), codes), [*names, None])
@@ -75,7 +75,7 @@ def by_column(data: Data, name: str) -> Labels:
     """A `by` column, loaded for `grouped`. Its nulls and NaN get the key None."""
     try:
         keys = key_column(data, name)
-        if isinstance(keys, Coded) or keys.dtype.kind != "f" or not np.isnan(keys).any():
+        if isinstance(keys, Coded) or keys.dtype.kind != "f" or not np.isnan(np.asarray(keys)).any():
             return keys
     except InputError:
         pass  # Most columns have no nulls, so they are looked for only now.
@@ -140,7 +140,7 @@ def _brings_a_kind(old: Array, new: Array) -> bool:
 
 def same_kinds(known: Keys, other: Keys) -> bool:
     """Whether `other` brings no kind of value, such as text, that its column has not had."""
-    return not any(map(_brings_a_kind, known, other))
+    return not any(map(_brings_a_kind, known, other, strict=True))
 
 
 def united(names: Sequence[str], first: Keys, second: Keys) -> tuple[Keys, Placement]:

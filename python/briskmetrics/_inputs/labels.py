@@ -5,21 +5,21 @@ Small whole numbers index the kernels' tables as they are. Anything else is `Cod
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._errors import InputError
 from .._types import Array, Label, Names
-from .forms import NUMERIC_DTYPES, Coded, Column, Numbers, Ragged, chunks_of
+from .forms import NUMERIC_DTYPES, Chunked, Coded, Column, Numbers, Ragged, chunks_of
 from .loading import load
 from .numbers import check_values, explain, not_a_vector, numbers
 from .scalars import in_order as in_order
 from .scalars import is_label as is_label
 from .scalars import kind_of
 
-Labels: TypeAlias = Numbers | Coded
+type Labels = Numbers | Coded
 
 _ndarray = np.ndarray
 
@@ -92,7 +92,11 @@ def refusal(problem: str, *inputs: tuple[Column, str]) -> ValueError:
     for values, name in inputs:
         if (row := first_fraction(values)) is not None:
             return InputError(problem, name, row)
-        if values.ndim == 2 and isinstance(values, Numbers) and values.dtype in NUMERIC_DTYPES:
+        if (
+            values.ndim == 2
+            and isinstance(values, np.ndarray | Chunked)
+            and values.dtype in NUMERIC_DTYPES
+        ):
             others = np.argwhere(~np.isin(values, (0, 1)))
             if len(others):
                 return InputError(problem, name, *others[0].tolist())

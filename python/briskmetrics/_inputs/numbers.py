@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sized
 from numbers import Number
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .forms import NUMERIC_DTYPES, Coded, Column, Numbers, Ragged, exact_array, 
 from .loading import as_floats, load
 
 # Words what is wrong with a finite value, from the argument's name and the value.
-Rule: TypeAlias = Callable[[str, float], str] | None
+type Rule = Callable[[str, float], str] | None
 
 _ndarray = np.ndarray
 # Below this total, weighted terms lose digits. The kernels refuse a weight above its inverse.

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from .. import _core
 from .._errors import TooFewClasses
@@ -14,7 +14,6 @@ from .forms import Coded, Numbers
 from .labels import Labels, coded, distinct, in_order, shown, typed
 from .scalars import as_label, kind_of
 
-T = TypeVar("T")
 # A code that no label has.
 _ABSENT = 2**63 - 1
 # Negative, then positive.
@@ -155,7 +154,7 @@ def _place_of_positive(rule: Rule, *classes: Label) -> int:
 
 # scikit-learn's convention for scores.
 GREATER = Rule(by_order=True)
-Positive: TypeAlias = Label | Rule
+type Positive = Label | Rule
 
 
 def not_a_label(pos_label: Label, classes: Sequence[Label]) -> ValueError:
@@ -183,7 +182,7 @@ def check_implied_positive(classes: Sequence[Label]) -> None:
         )
 
 
-def scan_binary(
+def scan_binary[T](
     kernel: Callable[[Numbers, tuple[int, int | None]], T],
     labels: Labels,
     positive: Positive,

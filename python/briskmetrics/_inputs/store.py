@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from .forms import Coded, Column, Numbers, Ragged, chunks_of, exact_array, joine
 from .loading import EXACT_FLOATS
 from .scalars import check_one_kind, coded_objects, example
 from .times import has_zone
-
-T = TypeVar("T")
 
 # Chunks shorter than this cost more to track than to copy.
 SHORT_CHUNK = 1024
@@ -119,7 +117,7 @@ def _fits(chunk: Array, limits: "np.iinfo[np.integer]") -> bool:
     return bool(is_whole and limits.min <= low and high <= limits.max)
 
 
-def by_halves(join: Callable[[T, T], T], pieces: Sequence[T]) -> T:
+def by_halves[T](join: Callable[[T, T], T], pieces: Sequence[T]) -> T:
     """Joins halves, because joining lists or dictionaries one by one would be quadratic."""
     half = len(pieces) // 2
     if not half:

@@ -9,7 +9,6 @@ import operator
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from types import ModuleType
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,8 @@ from .._errors import InputError
 from .._types import Array, Label
 from .forms import Coded, refuse_missing
 
-Temporal: TypeAlias = datetime | time | timedelta
+# No `type` statement, since `isinstance` takes it too.
+Temporal = datetime | time | timedelta
 
 _EPOCH = datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)

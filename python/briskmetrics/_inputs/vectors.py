@@ -24,7 +24,7 @@ def dense_rows(rows: list[Any], name: str) -> list[object]:
             check_table_size(len(rows), size := int(vector["size"]))
             values = np.zeros(size)
             values[np.asarray(vector["indices"], np.uint32)] = vector["values"]
-        except (TypeError, IndexError, OverflowError):
+        except TypeError, IndexError, OverflowError:
             raise InputError(f"Input {name} contains a malformed vector", name, row) from None
         return values
 

@@ -22,7 +22,7 @@ def _placements(ranking: Ranking, columns: Columns) -> tuple[Array, Array]:
 
     def kernel(codes: Numbers, sides: tuple[int, int | None]) -> tuple[Array, Array]:
         wins = _core.placements(((codes, sides), rows.prediction, None, None))
-        return wins, np.equal(codes, sides[0])
+        return wins, np.equal(np.asarray(codes), sides[0])
 
     found = scan_binary(kernel, rows.truth, positive)[0]
     assert found is not None

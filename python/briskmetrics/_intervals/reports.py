@@ -26,7 +26,7 @@ from .sample import Sample, check_work
 # Each group is resampled on its own, at a cost of milliseconds.
 MAX_GROUPS = 10_000
 MAX_GROUP_REPLICATES = 10**8
-AllColumns = dict[Hashable, Unloaded]
+type AllColumns = dict[Hashable, Unloaded]
 
 
 def _contiguous(column: Column) -> Column:

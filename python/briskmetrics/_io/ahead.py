@@ -5,12 +5,9 @@ import functools
 import itertools
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def run_ahead(calls: Iterable[Callable[[], T]], threads: int) -> Generator[T, None, None]:
+def run_ahead[T](calls: Iterable[Callable[[], T]], threads: int) -> Generator[T]:
     """The results of `calls` in order, with at most `threads` of them started early.
 
     No thread starts until a second is asked for: many files are small, and many a look is short.
@@ -35,7 +32,7 @@ def run_ahead(calls: Iterable[Callable[[], T]], threads: int) -> Generator[T, No
         pool.shutdown(cancel_futures=True)
 
 
-def read_ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
+def read_ahead[T](items: Generator[T]) -> Generator[T]:
     """The same items, each after the second produced while the one before it is in use."""
     calls = itertools.repeat(functools.partial(next, items, None))
     with closing(items), closing(run_ahead(calls, 1)) as results:

@@ -7,7 +7,6 @@ reading most files. So does passing a Python value to a compute function.
 import importlib
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,8 +23,8 @@ except ImportError as error:
 __all__ = ["Array", "DataType", "pa", "pc"]
 
 # pyarrow has no type hints, so these names inform the reader and not the checker.
-Array: TypeAlias = pa.Array
-DataType: TypeAlias = pa.DataType
+type Array = pa.Array
+type DataType = pa.DataType
 
 
 class _LazyCompute:
@@ -50,7 +49,7 @@ def to_numpy(array: Array, dtype: type) -> NumpyArray:
     """The values of an array without nulls."""
     if len(array) == 0:
         return np.empty(0, dtype)
-    storage = np.dtype(np.uint8 if dtype is bool else dtype)
+    storage: Array = np.dtype(np.uint8 if dtype is bool else dtype)
     kind = pa.from_numpy_dtype(storage)
     array = one_chunk(array if array.type == kind else array.cast(kind))
     start = array.offset * storage.itemsize

@@ -20,8 +20,8 @@ class Role(enum.Enum):
     ITEMS = "items"
 
 
-Roles = Mapping[str, Role]
-Locate = Callable[[int], str]
+type Roles = Mapping[str, Role]
+type Locate = Callable[[int], str]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from .csv_data import DataRules
 from .csv_header import Header, Row
 from .text_blocks import Block
 
-Columns = dict[int, Array]
+type Columns = dict[int, Array]
 
 
 class BlockParser:

@@ -60,7 +60,7 @@ def _naming(file: DataFile) -> Iterator[None]:
             f"reading {path} needs {error.name}, which is in the extra 'files': "
             "pip install 'briskmetrics[files]'"
         ) from error
-    except (SourceError, FileNotFoundError, PermissionError):
+    except SourceError, FileNotFoundError, PermissionError:
         raise
     except _READ_ERRORS as error:
         cause = " ".join(str(error).split()).encode("unicode_escape").decode()[:300]
@@ -157,7 +157,7 @@ def read_files(
     labels: LabelTyping,
     options: ReadOptions,
     aliases: Mapping[str, str] | None = None,
-) -> Generator[SourceBatch, None, None]:
+) -> Generator[SourceBatch]:
     """A name in `aliases` stands for the column that the files know by another."""
     total = sum(file.size for file in files)
     in_file = {name: (aliases or {}).get(name, name) for name in roles}
@@ -171,7 +171,7 @@ def read_files(
             batch = with_nulls(batch, options.na_values)
         return labels.convert(batch, [name for name in encoded if in_file[name] in from_text])
 
-    def pieces() -> Generator[SourceBatch, None, None]:
+    def pieces() -> Generator[SourceBatch]:
         done, has_content = 0, False
         first_text: dict[str, bool] = {}
         for file in files:

@@ -1,14 +1,13 @@
 """Read Arrow IPC, in the file (Feather) and stream layouts."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from .arrow import pa
 from .batch import BATCH_ROWS, Roles, SourceBatch, count_rows_from
 from .names import find_columns
 from .streams import load_pandas_types
 
-_Reader: TypeAlias = pa.ipc.RecordBatchFileReader | pa.RecordBatchReader
+type _Reader = pa.ipc.RecordBatchFileReader | pa.RecordBatchReader
 
 
 def _open(stream: pa.NativeFile, fields: list[int] | None = None) -> _Reader:

@@ -27,11 +27,11 @@ from .files import read_files, refuse_unused
 from .options import ReadOptions
 from .paths import list_files
 from .prepare import prepare
-from .scan import Consumer, DerivedSource, T, scan_typing_labels
+from .scan import Consumer, DerivedSource, scan_typing_labels
 from .streams import join_batches
 from .text_labels import LabelTyping
 
-Batches = Generator[SourceBatch, None, None]
+Batches = Generator[SourceBatch]
 
 _EXAMPLES = 3
 # Short enough that splitting the items of one batch overlaps with scoring the last.
@@ -108,7 +108,7 @@ class FilePair(DerivedSource):
     submitted: frozenset[str]
     aliases: dict[str, str]
 
-    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
+    def scan[T](self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         def in_turns(labels: LabelTyping) -> Batches:
             first, second = self.read(roles, {}, labels, options)
             with closing(first), closing(second):
@@ -148,7 +148,7 @@ class Joined(DerivedSource):
     files: FilePair
     on: str
 
-    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
+    def scan[T](self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         return scan_typing_labels(
             lambda labels: self._batches(roles, labels, options), consume, roles, options
         )

@@ -25,10 +25,10 @@ _BLOCKS_SEARCHED = 64
 _STRUCTURE = bytes(dict(zip(b'",[]{}', b'",[][]', strict=True)).get(byte, 0) for byte in range(256))
 _CONFLICT = object()  # The value of a field that a record gives twice, in different ways.
 
-Record = dict[str, object]
+type Record = dict[str, object]
 
 
-def _blocks(file: TextFile) -> Generator[Block, None, None]:
+def _blocks(file: TextFile) -> Generator[Block]:
     if not file.head.lstrip().startswith(b"["):
         return file.blocks(whole_lines)
     file.unit, file.unclosed = "record", "a bracket"
@@ -87,7 +87,7 @@ def _records(
     for line, text in _lines(block, most):
         try:
             record = load(text.decode())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             raise file.error(

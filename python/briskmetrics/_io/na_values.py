@@ -23,7 +23,7 @@ def _column_with_nulls(column: object, words: frozenset[str]) -> object:
             values = one_chunk(pa.chunked_array(column))
         else:
             values = one_chunk(pa.array(column, from_pandas=True))
-    except (pa.ArrowException, TypeError, OverflowError):  # As for numbers mixed with words.
+    except pa.ArrowException, TypeError, OverflowError:  # As for numbers mixed with words.
         assert isinstance(column, Iterable)
         return [None if str(value).strip() in words else value for value in column]
     blanked = null_where_named(values, words)

@@ -51,7 +51,7 @@ def _codec(encoding: object) -> str:
         raise TypeError(f"{ENCODING} must be a name such as 'cp1251', not {encoding!r}")
     try:
         "a".encode(encoding)  # Unlike a look-up, this refuses codecs such as 'hex'.
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ValueError(
             f"{ENCODING} must be a text encoding such as 'cp1251' or 'gbk', not {encoding!r}"
         ) from None

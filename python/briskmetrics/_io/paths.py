@@ -9,14 +9,14 @@ import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 from urllib.parse import unquote
 
 from .batch import SourceError
 from .copies import refuse_copies
 from .table_folders import refuse_tables
 
-Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+type Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 # What Hadoop, Spark, Arrow and Databricks write beside their data.
 _MARKER = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\w+|.*\.crc")

@@ -4,7 +4,7 @@ import abc
 import collections
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from .batch import Retype, Role, Roles, SourceBatch
 from .datasets import dataset_names, opened
@@ -18,19 +18,18 @@ if TYPE_CHECKING:
 
 __all__ = ["DerivedSource", "Role", "SourceBatch", "column_names", "scan"]
 
-T = TypeVar("T")
-Consumer = Callable[[Iterator[SourceBatch]], T]
+type Consumer[T] = Callable[[Iterator[SourceBatch]], T]
 
 
 class DerivedSource(abc.ABC):
     """A source whose rows are made from those of others, such as a join of two files."""
 
     @abc.abstractmethod
-    def scan(self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
+    def scan[T](self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         """Does what the function `scan` promises."""
 
 
-def scan(
+def scan[T](
     source: object,
     roles: Mapping[str, Role],
     consume: Consumer[T],
@@ -103,7 +102,7 @@ def _require_stream(source: object) -> None:
         )
 
 
-def _read_memory(source: object, roles: Mapping[str, Role]) -> Generator[SourceBatch, None, None]:
+def _read_memory(source: object, roles: Mapping[str, Role]) -> Generator[SourceBatch]:
     if table_names(source) is not None:
         return read_table(source, roles)
     source = opened(source, roles)
@@ -113,8 +112,8 @@ def _read_memory(source: object, roles: Mapping[str, Role]) -> Generator[SourceB
     return read_stream(source, roles)
 
 
-def scan_typing_labels(
-    read: Callable[["LabelTyping"], Generator[SourceBatch, None, None]],
+def scan_typing_labels[T](
+    read: Callable[["LabelTyping"], Generator[SourceBatch]],
     consume: Consumer[T],
     roles: Roles,
     options: ReadOptions,
@@ -124,7 +123,7 @@ def scan_typing_labels(
 
     labels = LabelTyping(roles, options)
 
-    def read_all() -> Generator[SourceBatch, None, None]:
+    def read_all() -> Generator[SourceBatch]:
         yield from read(labels)
         labels.finish()
 

@@ -24,7 +24,7 @@ def stream_names(source: object) -> list[str]:
     return _open(source).schema.names
 
 
-def read_stream(source: object, wanted: Iterable[str]) -> Generator[SourceBatch, None, None]:
+def read_stream(source: object, wanted: Iterable[str]) -> Generator[SourceBatch]:
     reader, first = _open(source), 0
     positions = find_columns(wanted, reader.schema.names, "the stream")
 
@@ -58,7 +58,7 @@ def _size(column: "pa.Array") -> int:
         return column.get_total_buffer_size()
 
 
-def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch, None, None]:
+def coalesce(pieces: Iterable[SourceBatch]) -> Generator[SourceBatch]:
     """Join runs of small batches, so that the cost per batch is spread over many rows."""
     run: list[SourceBatch] = []
     rows = size = 0
@@ -83,7 +83,7 @@ def _concatenate(arrays: "list[pa.Array]") -> "pa.Array | pa.ChunkedArray":
     chunked = pa.chunked_array(arrays)
     try:
         return one_chunk(chunked)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return chunked  # Dictionaries that hold nulls, or outgrow their index type, stay apart.
 
 

@@ -55,7 +55,7 @@ def _table_at(folder: str) -> tuple[str, str] | None:
     metadata = os.path.join(folder, "metadata")
     try:
         names = os.listdir(metadata)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except FileNotFoundError, NotADirectoryError, PermissionError:
         return None
     versions = [
         (int("".join(match.groups(""))), os.path.join(metadata, name))

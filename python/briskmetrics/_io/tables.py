@@ -26,7 +26,7 @@ def table_names(source: object) -> list[str] | None:
     return None if names is None else [str(name) for name in names]
 
 
-def read_table(source: Any, wanted: Iterable[str]) -> Generator[SourceBatch, None, None]:
+def read_table(source: Any, wanted: Iterable[str]) -> Generator[SourceBatch]:
     names = _own_names(source) or []
     positions = find_columns(wanted, [str(name) for name in names], "the table")
     keys = {name: names[position] for name, position in positions.items()}

@@ -24,7 +24,7 @@ HEAD_BYTES = 1 << 20
 _MARKS_AT_LINE_START = re.compile(rb"^(?:%s)+" % codecs.BOM_UTF8, re.MULTILINE)
 
 # Parts text into whole records, each ended by a line feed, and the start of the next record.
-Split = Callable[[bytes], tuple[bytes, bytes]]
+type Split = Callable[[bytes], tuple[bytes, bytes]]
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,13 @@ class TextFile:
     def error(self, line: int, problem: str) -> SourceError:
         return SourceError(f"{self.place(line)}: {problem}")
 
-    def blocks(self, split: Split, skip_lines: int = 0) -> Generator[Block, None, None]:
+    def blocks(self, split: Split, skip_lines: int = 0) -> Generator[Block]:
         return self._blocks(BLOCK_BYTES, split, skip_lines)
 
     def locator(
         self,
         block: Block,
-        read_again: Callable[[], Generator[Block, None, None]],
+        read_again: Callable[[], Generator[Block]],
         row_lines: Callable[[Block], Iterable[int]],
     ) -> Locate:
         """Batches do not keep their text alive: once it is freed, the file is read again."""
@@ -121,7 +121,7 @@ class TextFile:
                     data = _MARKS_AT_LINE_START.sub(b"", data)
                 yield data if decoder else self._transcoder.to_utf8(data), progress(), not following
 
-    def _blocks(self, size: int, split: Split, skip_lines: int) -> Generator[Block, None, None]:
+    def _blocks(self, size: int, split: Split, skip_lines: int) -> Generator[Block]:
         line, rest = 1 + skip_lines, b""
         try:
             for piece, progress, is_last in self._pieces(size):

@@ -4,7 +4,7 @@ import bisect
 import functools
 import math
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -23,11 +23,8 @@ __all__ = [
     "auc", "confusion_matrix_at_thresholds", "det_curve", "precision_recall_curve", "roc_curve",
 ]  # fmt: skip
 
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., object])
 
-
-def sweep(
+def sweep[T](
     kernel: Callable[..., T],
     y_true: Data,
     y_score: Data,
@@ -87,7 +84,7 @@ def _with_infinity(thresholds: Array, place: int) -> Array:
     return thresholds
 
 
-def _still_taking_positions(function: F) -> F:
+def _still_taking_positions[F: Callable[..., object]](function: F) -> F:
     """Accepts keyword-only arguments by position too, with scikit-learn's warning."""
 
     @functools.wraps(function)

@@ -3,22 +3,21 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from .._inputs.forms import Numbers
 from .._inputs.numbers import LEAST_WEIGHT, sample_weights, weightless
 from .._options import bad_option
-from .._statistics.protocol import Columns, S, Statistic, Weighed
+from .._statistics.protocol import Columns, Statistic, Weighed
 from .._types import Data, Value
 
 # One number. It is an array instead if an option such as `average=None` asks for one.
-Score: TypeAlias = float | Any
-Function: TypeAlias = Callable[..., Score]
+type Score = float | Any
+type Function = Callable[..., Score]
 # "predictions" are whatever a model predicts, for a user's function.
-Takes = Literal["labels", "values", "scores", "probabilities", "items", "predictions"]
+type Takes = Literal["labels", "values", "scores", "probabilities", "items", "predictions"]
 # Which values are better: higher ones, lower ones, or neither way, as for a bias or a table.
-Better = Literal["higher", "lower", "neither"]
-F = TypeVar("F", bound=Function)
+type Better = Literal["higher", "lower", "neither"]
 _new_tuple = tuple.__new__
 
 
@@ -62,7 +61,7 @@ class Formula:
         return None
 
 
-def summary_of(
+def summary_of[S: Weighed](
     statistic: Statistic[S], y_true: Data, y_pred: Data, sample_weight: Data | None
 ) -> S:
     """For a function that is more than one formula."""
@@ -79,7 +78,7 @@ class Definition(NamedTuple):
 DEFINITIONS: dict[Function, Definition] = {}
 
 
-def catalogued(
+def catalogued[F: Function](
     takes: Takes, better: Better, formula: Formula | Callable[..., Formula]
 ) -> Callable[[F], F]:
     """Makes a function usable by name. It stays as it is, since other libraries inspect it."""

@@ -5,7 +5,7 @@ import functools
 import inspect
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -264,7 +264,7 @@ class Metric:
         return fixed | {"function": function, "options": dict(sorted(self.options.items()))}
 
 
-MetricLike: TypeAlias = str | Function | Metric
+type MetricLike = str | Function | Metric
 
 
 def from_data(data: Tree) -> Metric:

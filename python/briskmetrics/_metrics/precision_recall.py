@@ -36,7 +36,7 @@ __all__ = [
 ]  # fmt: skip
 
 _AVERAGES = ("binary", "micro", "macro", "samples", "weighted", None)
-ZeroDivision = str | float
+type ZeroDivision = str | float
 
 
 class Totals(NamedTuple):

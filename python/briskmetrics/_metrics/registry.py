@@ -22,7 +22,7 @@ AT_K: dict[str, Function] = {
     "mean_average_precision": m.mean_average_precision_at_k, "mapk": textbook.mapk,
     "top_k_accuracy": m.top_k_accuracy_score,
 }  # fmt: skip
-Named = tuple[Function, dict[str, object]]
+type Named = tuple[Function, dict[str, object]]
 
 
 def _names() -> dict[str, Named]:

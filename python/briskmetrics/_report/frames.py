@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import polars
     import pyarrow
 
-Columns = dict[str, list[Any]]
+type Columns = dict[str, list[Any]]
 
 
 def _typed(columns: Columns) -> Columns:

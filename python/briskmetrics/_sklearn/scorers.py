@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 from .. import _metrics as m
 from .._errors import public
@@ -12,7 +12,7 @@ from .._metrics.registry import NAMES, look_up
 from .._options import bad_option
 
 # Takes a fitted estimator, X and y.
-Scorer: TypeAlias = Callable[..., float]
+type Scorer = Callable[..., float]
 _CLUSTERING = (
     "adjusted_mutual_info_score", "adjusted_rand_score", "completeness_score",
     "fowlkes_mallows_score", "homogeneity_score", "mutual_info_score",
@@ -91,7 +91,7 @@ def get_scorer(scoring: str | Metric | Scorer | None, **options: Any) -> Scorer 
 
     Raises:
         ValueError: For an unknown name, a bad option, or a metric with no better direction.
-        ImportError: Without scikit-learn 1.4 or later.
+        ImportError: Without scikit-learn.
 
     Examples:
         >>> from sklearn.linear_model import LogisticRegression
@@ -108,12 +108,6 @@ def get_scorer(scoring: str | Metric | Scorer | None, **options: Any) -> Scorer 
     import sklearn.metrics
 
     make_scorer = sklearn.metrics.make_scorer
-    # An older `make_scorer` hands this argument on to the metric, and every score becomes NaN.
-    if "response_method" not in inspect.signature(make_scorer).parameters:
-        raise ImportError(
-            f"get_scorer needs scikit-learn 1.4 or later, not {sklearn.__version__}: "
-            "pip install 'briskmetrics[sklearn]'"
-        )
     if isinstance(scoring, str) and scoring in _CLUSTERING:
         return make_scorer(getattr(sklearn.metrics, scoring), **options)
     chosen = _named(scoring, options) if isinstance(scoring, str) else metric(scoring, **options)

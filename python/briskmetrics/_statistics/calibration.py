@@ -51,7 +51,8 @@ def top_class(rows: Columns, positive: Positive) -> tuple[Array, Array, Sequence
         error = misfit(classes, scores.shape[1])
         raise ValueError(str(error)) if rows.classes else error
     likeliest, probabilities = _core.top_class(scores, "probability")
-    return np.equal(positions(truth, list(classes), "y_true"), likeliest), probabilities, classes
+    places = np.asarray(positions(truth, list(classes), "y_true"))
+    return places == likeliest, probabilities, classes
 
 
 class BinaryScores(ClassScores):

@@ -12,7 +12,7 @@ from .._types import Array, Label
 from .protocol import Columns, Draws
 
 # For some replicates: the weight of each cell, and whether any of its rows was drawn.
-CellDraw = Callable[[range], tuple[Array, Array]]
+type CellDraw = Callable[[range], tuple[Array, Array]]
 
 
 class _Pairs(Protocol):

@@ -29,9 +29,9 @@ from .score_columns import check_declared, distance_from_one, misfit, positive_c
 from .sums import MAX, SUM, Summed, Sums, restored_fields
 from .terms import Terms, cached_terms, clipping
 
-Kernel = Callable[[Numbers, tuple[int, int | None]], Value]
+type Kernel = Callable[[Numbers, tuple[int, int | None]], Value]
 # Words a misfit from the classes, the shape of the scores, and whether labels were given.
-Wording = Callable[[Sequence[Label], tuple[int, ...], bool], str]
+type Wording = Callable[[Sequence[Label], tuple[int, ...], bool], str]
 
 
 class ClassSums(Sums):

@@ -1,7 +1,7 @@
 """Counts of labels, of pairs of labels, and of the rows of indicator matrices."""
 
 from collections.abc import Callable, Sequence
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -172,9 +172,6 @@ class RowPatterns(LabelCounts):
         return np.add.reduce(self.table[0][(hits == true) & (hits == predicted)])
 
 
-T = TypeVar("T", bound=Tally)
-
-
 def _shaped(table: Value, labels: int, slots: Slots) -> Value:
     if type(table) is list:
         return table
@@ -198,7 +195,7 @@ def _all_are_true(counts: LabelCounts) -> bool:
     return bool(counts.table[TRUE_ROWS].reshape(len(counts.classes), -1).any(axis=1).all())
 
 
-def _named(tally: T, names: list[Label]) -> T:
+def _named[T: Tally](tally: T, names: list[Label]) -> T:
     tally.classes = [names[code] for code in cast(list[int], tally.classes)]
     return tally.over(in_order(tally.classes))
 

@@ -49,7 +49,7 @@ class Decided(Statistic[Weighed]):
             )
         check_values(scores, "y_score")
         with np.errstate(over="ignore"):
-            return np.greater_equal(scores, self.threshold)
+            return np.greater_equal(np.asarray(scores), self.threshold)
 
     def _numbered(self, columns: Columns) -> tuple[Unloaded, Array, int]:
         """The truth, each row's decision, and how many columns of scores there are."""

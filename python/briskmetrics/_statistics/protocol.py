@@ -1,7 +1,7 @@
 """What a statistic and its summaries must do. No other layer asks which kind it has."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from .._inputs.store import by_halves
 from .._types import Array, Label, Slots, Value
 
 # Plain data and arrays, as a state file holds them. Nothing in one is trusted when it is read.
-Tree: TypeAlias = dict[str, Any]
+type Tree = dict[str, Any]
 # A column as the user gave it, or in any form that loading gives. Each statistic loads its own.
-Unloaded: TypeAlias = Any
+type Unloaded = Any
 
 
 class Columns(NamedTuple):
@@ -133,9 +133,6 @@ class Draws(Protocol):
     def design(self, replicates: range) -> _core.Design: ...
 
 
-S = TypeVar("S", bound=Weighed, covariant=True)
-
-
 class Replicates(NamedTuple):
     """For a run of replicates, `of` gives each model's summary with a slot for each."""
 
@@ -146,7 +143,7 @@ class Replicates(NamedTuple):
     is_joint: bool = False
 
 
-class Statistic(Generic[S]):
+class Statistic[S: Weighed]:
     """One way to summarise rows. Those with equal keys are equal, and share a pass."""
 
     # The name under which it is saved, then its options as plain data.

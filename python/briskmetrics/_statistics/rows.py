@@ -1,7 +1,7 @@
 """The rows themselves, for formulas that go over them more than once."""
 
 from collections.abc import Iterator, Sequence
-from typing import Generic, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .._inputs.numbers import check_rows, check_values, explain
 from .._inputs.placement import Placement
 from .._types import Array, Label, Slots, Value
 from .counts import row_totals
-from .protocol import Columns, S, Statistic, Summary, Tree, Unloaded
+from .protocol import Columns, Statistic, Summary, Tree, Unloaded, Weighed
 from .score_columns import united
 from .terms import PREDICTED, SCORED, Terms, paired_numbers
 
@@ -39,7 +39,7 @@ class Shape(Summary):
         return {}
 
 
-class KeepsRows(Statistic[S], Generic[S]):
+class KeepsRows[S: Weighed](Statistic[S]):
     """A statistic that needs all rows at once. Its `accumulate` checks them and gives a `Shape`."""
 
     keeps_rows = True
@@ -70,7 +70,7 @@ class Rows(NamedTuple):
         order = np.argsort(slots, kind="stable")
         truth, prediction = (np.asarray(side)[order] for side in self[:2])
         weights = None if weights is None else np.asarray(weights)[order]
-        for rows in map(slice, [0, *ends[:-1]], ends):
+        for rows in map(slice, [0, *ends[:-1]], ends, strict=True):
             yield Rows(
                 truth[rows], prediction[rows], None if weights is None else weights[rows], None
             )

@@ -1,7 +1,7 @@
 """Weighted sums, maxima and centred moments of per-row terms."""
 
 from collections.abc import Sequence
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -116,7 +116,7 @@ class Sums(Summary):
                 total = left + right if is_additive else self.folded(np.stack([left, right], 1))
             return total.tolist() if placement is None else total
 
-        return self.replaced(list(map(merged, self.tables(), other.tables())))
+        return self.replaced(list(map(merged, self.tables(), other.tables(), strict=True)))
 
     @classmethod
     def total(cls, summaries: Sequence[Self]) -> Self:
@@ -142,10 +142,7 @@ def restored_fields(fields: Array, count: int, saved: Saved) -> Value:
     return fields if saved.slots else fields.tolist()
 
 
-S = TypeVar("S", bound=Sums, covariant=True)
-
-
-class Summed(Statistic[S], Generic[S]):
+class Summed[S: Sums](Statistic[S]):
     """A statistic whose summaries are `Sums`."""
 
     layout = SUM

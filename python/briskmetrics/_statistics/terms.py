@@ -17,7 +17,7 @@ from .sums import COSPREAD, MAX, SPREAD, SUM, Summed, Sums
 PREDICTED: Names = ("y_true", "y_pred")
 SCORED: Names = ("y_true", "y_score")
 # Words what is wrong with a finite value, from the argument's name and the value.
-Complaint = Callable[[str, float], str]
+type Complaint = Callable[[str, float], str]
 _LAYOUTS = {"sum": SUM, "max": MAX, "spread": SPREAD, "cospread": COSPREAD}
 _EPSILONS = {np.dtype(code): float(np.finfo(code).eps) for code in "ef"}
 

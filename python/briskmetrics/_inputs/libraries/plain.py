@@ -4,7 +4,7 @@ import itertools
 import re
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from ..forms import (
 )
 from ..scalars import Compound, is_missing
 
-C = TypeVar("C")
-
 WORD = r"[^ \t\n\v\f\r]+"
 _NEVER_MISSING = frozenset([str, int, bool, bytes, Compound])
 
@@ -38,7 +36,9 @@ def read(column: Any, name: str) -> Unwrapped:
     return np.asarray(column)
 
 
-def side_by_side(read: Callable[[C, str], Unwrapped], columns: Iterable[C], name: str) -> Unwrapped:
+def side_by_side[C](
+    read: Callable[[C, str], Unwrapped], columns: Iterable[C], name: str
+) -> Unwrapped:
     """A frame's columns as a matrix, or its only column if NumPy has no type for that."""
     parts, faults = [], []
     for place, column in enumerate(columns):

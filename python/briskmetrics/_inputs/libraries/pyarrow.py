@@ -8,7 +8,7 @@ import contextlib
 import functools
 import sys
 from datetime import timedelta
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,7 +34,7 @@ from ..times import coded_times, from_nanoseconds
 from ..vectors import VECTOR_FIELDS
 from . import plain
 
-Column: TypeAlias = "pa.Array | pa.ChunkedArray"
+type Column = pa.Array | pa.ChunkedArray
 
 # Shorter columns of text are quicker to factorize as a Python list.
 _SHORT = 500
@@ -160,7 +160,7 @@ def _dictionaries(chunks: list[pa.Array], name: str) -> Unwrapped:
         return read(pa.chunked_array([chunk.dictionary_decode() for chunk in chunks]), name)
     try:
         chunks = pa.chunked_array(chunks).unify_dictionaries().chunks if chunks[1:] else chunks
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         # They hold nulls, or together outgrow the type of their indices.
         names: dict[Label, int] = {}
         parts = [_dictionary([chunk], name).renamed(names) for chunk in chunks]
@@ -264,7 +264,7 @@ def _missing(array: pa.Array, nan: bool) -> Array | None:
         return mask if values is None else either(mask, values.take(codes, mode="clip"))
     mask = np.asarray(_numbers(array.is_null())) if array.null_count else None
     if nan and pa.types.is_floating(array.type):
-        return either(mask, np.isnan(_numbers(array)))
+        return either(mask, np.isnan(np.asarray(_numbers(array))))
     if hasattr(array.type, "value_field"):
         items, bounds = _lists(array)
         return either(mask, rows_with(_missing(items, nan), bounds))

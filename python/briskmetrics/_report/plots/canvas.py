@@ -17,8 +17,8 @@ except ImportError as error:
 
 __all__ = ["Axes"]
 
-Panel = Callable[[Axes], None]
-Colours = dict[str, str]
+type Panel = Callable[[Axes], None]
+type Colours = dict[str, str]
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.9, "linestyle": "--", "zorder": 1}
