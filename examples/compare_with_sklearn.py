@@ -47,7 +47,7 @@ def digits():
     labels = y, scores.argmax(axis=1)
     yield "confusion_matrix", labels, {}
     yield "f1_score", labels, {"average": "macro"}
-    yield "precision_recall_fscore_support", labels, {}
+    yield "precision_recall_fscore_support", labels, {"average": None}
     yield "cohen_kappa_score", labels, {}
     yield "roc_auc_score", (y, scores), {"multi_class": "ovr"}
     yield "log_loss", (y, scores), {}

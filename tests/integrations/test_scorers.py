@@ -99,7 +99,7 @@ def test_a_parallel_grid_search_gives_equal_scores(fit_options):
             else sklearn.metrics.make_scorer(sklearn.metrics.f1_score, pos_label="bad")
         )
         options = {"scoring": scoring, "refit": "roc_auc", "n_jobs": jobs, "error_score": "raise"}
-        search = GridSearchCV(LogisticRegression(), {"C": [0.01, 1]}, cv=3, **options)
+        search = GridSearchCV(LogisticRegression(), {"alpha": [100, 1]}, cv=3, **options)
         search.fit(X, TEXT, **fit_options)
         results.append([search.cv_results_[f"mean_test_{name}"] for name in scoring])
     np.testing.assert_allclose(*results, rtol=1e-10)

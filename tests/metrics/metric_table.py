@@ -124,7 +124,8 @@ _LISTS = "precision_at_k recall_at_k ndcg_at_k reciprocal_rank_at_k hit_rate_at_
 
 CASES = [
     *_cases("accuracy_score zero_one_loss hamming_loss", "classes indicators"),
-    *_cases("multilabel_confusion_matrix precision_recall_fscore_support", "classes indicators"),
+    *_cases("multilabel_confusion_matrix", "classes indicators"),
+    *_cases("precision_recall_fscore_support", "classes indicators", {"average": None}),
     *_cases("balanced_accuracy_score", "classes", *_each("adjusted", False, True)),
     *_cases("matthews_corrcoef confusion_matrix cohen_kappa_score", "binary many_classes"),
     *_cases("confusion_matrix", "classes", {"normalize": "true"}),

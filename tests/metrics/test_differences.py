@@ -19,6 +19,14 @@ SPARSE = scipy.sparse.csr_array([[0, 1], [1, 0]])
 DIFFERENCES = [
     ("mean_squared_error", F4, F4 / 2, {"multioutput": "raw_values"}, array([0.125, 0.125])),
     ("mean_squared_error", array([0, 300], "f2"), array([300, 0], "f2"), {}, 90_000.0),
+    ("mean_absolute_error", [2.0**24 + 1], array([2**24], "f4"), {}, 1.0),
+    (
+        "confusion_matrix_at_thresholds",
+        np.ones(2049),
+        np.ones(2049, "f2"),
+        {},
+        (array([0.0]), array([0.0]), array([0.0]), array([2049.0]), array([1], "f2")),
+    ),
     ("max_error", array([3], "u1"), array([23], "u1"), {}, 20.0),
     ("r2_score", np.full(3, 0.1), [0.1, 0.1, 0.2], {}, 0.0),
     ("confusion_matrix", [0, 0], [0, 0], {"sample_weight": [2**62] * 2}, array([[2.0**63]])),

@@ -75,7 +75,11 @@ def by_column(data: Data, name: str) -> Labels:
     """A `by` column, loaded for `grouped`. Its nulls and NaN get the key None."""
     try:
         keys = key_column(data, name)
-        if isinstance(keys, Coded) or keys.dtype.kind != "f" or not np.isnan(np.asarray(keys)).any():
+        if (
+            isinstance(keys, Coded)
+            or keys.dtype.kind != "f"
+            or not np.isnan(np.asarray(keys)).any()
+        ):
             return keys
     except InputError:
         pass  # Most columns have no nulls, so they are looked for only now.

@@ -437,7 +437,7 @@ def precision_recall_fscore_support(
     beta: float = 1.0,
     labels: Data | None = None,
     pos_label: Label = 1,
-    average: str | None = None,
+    average: str | None = "warn",
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
     sample_weight: Data | None = None,
     zero_division: str | float = "warn",
@@ -454,7 +454,8 @@ def precision_recall_fscore_support(
         pos_label: The positive class, with `average="binary"`.
         average: "binary" for `pos_label` alone, "micro" to pool all labels, "macro" for their mean,
             "weighted" for their mean by true weight, "samples" for the mean over multilabel rows,
-            or None for each label's score.
+            or None for each label's score. Left out, it is None with a `FutureWarning`, since
+            scikit-learn 1.12 will make it "binary".
         warn_for: The scores that may warn of a division by zero.
         sample_weight: A weight for each row.
         zero_division: What 0 / 0 becomes: 0, 1, NaN (left out of averages), or "warn" for 0 with a
@@ -475,6 +476,14 @@ def precision_recall_fscore_support(
     beta = check_real("beta", beta, 0, math.inf)
     if not isinstance(warn_for, list | tuple | set):
         raise bad_option("warn_for", "a list, a tuple or a set", warn_for)
+    if isinstance(average, str) and average == "warn":
+        warn(
+            "The default value of `average` will change from None to 'binary' in 1.12. That is a "
+            "version of scikit-learn, which this function follows. Pass average=None to keep a "
+            "score for each label.",
+            FutureWarning,
+        )
+        average = None
     formula = _of_totals(lambda totals, _: totals, labels, pos_label, average, zero_division)
     counts = cast(LabelCounts, summary_of(formula.statistics[0], y_true, y_pred, sample_weight))
     totals = formula.finish(counts)
