@@ -76,7 +76,12 @@ def test_progress_shows_only_on_a_terminal(run, monkeypatch):
 def test_list_names_every_metric_in_a_form_that_works(run):
     lines = run("list").out.partition("\n\n")[0].splitlines()[1:]
     names = [line.split()[0].replace("@K", "@3") for line in lines if not line.startswith(" ")]
-    metrics = [bm.metric(name, **({"beta": 2} if name == "fbeta" else {})) for name in names]
+    required = {
+        "fbeta": {"beta": 2},
+        "precision_at_recall": {"recall": 0.9},
+        "sensitivity_at_specificity": {"specificity": 0.9},
+    }
+    metrics = [bm.metric(name, **required.get(name, {})) for name in names]
     assert [each.function for each in metrics] == list(DEFINITIONS)
 
 

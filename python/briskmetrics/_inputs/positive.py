@@ -53,7 +53,9 @@ def _parsed(text: str, like: Label) -> Label:
             if isinstance(like, standard):
                 return as_label(standard.fromisoformat(text))
         if kind == "UUID":
-            return type(like)(text)
+            from uuid import UUID
+
+            return UUID(text)
     return text.encode() if kind == "bytes" else text
 
 
@@ -96,6 +98,9 @@ class Rule(NamedTuple):
     # What to take if nothing else tells: this label, or the one that sorts last.
     fallback: Label | None = None
     by_order: bool = False
+
+    def without_fallback(self) -> "Rule":
+        return self if self.fallback is None else self._replace(fallback=None)
 
     def both(self, classes: Sequence[Label]) -> list[Label]:
         """Sorted classes, with the other one added to a lone one if it can be told."""

@@ -49,7 +49,7 @@ def to_numpy(array: Array, dtype: type) -> NumpyArray:
     """The values of an array without nulls."""
     if len(array) == 0:
         return np.empty(0, dtype)
-    storage: Array = np.dtype(np.uint8 if dtype is bool else dtype)
+    storage: np.dtype[np.generic] = np.dtype(np.uint8 if dtype is bool else dtype)
     kind = pa.from_numpy_dtype(storage)
     array = one_chunk(array if array.type == kind else array.cast(kind))
     start = array.offset * storage.itemsize

@@ -14,7 +14,7 @@ from .._statistics.sums import Sums
 from .._statistics.terms import Terms
 from .._types import Data, Value
 from .confusion import others_as_one, pairs_among, warn_of_single_label
-from .formula import Formula, catalogued
+from .formula import Formula, catalogued, remembered
 from .precision_recall import declared
 
 __all__ = [
@@ -25,7 +25,8 @@ __all__ = [
 _WHOLE_ROWS = RowCounts(None)
 
 
-def _accuracy(normalize: bool, *, of_mistakes: bool = False) -> Formula:
+@remembered
+def _accuracy(normalize: bool, of_mistakes: bool = False) -> Formula:
     check_flag("normalize", normalize)
 
     def finish(counts: LabelCounts) -> Value:
@@ -83,7 +84,7 @@ def zero_one_loss(
         >>> zero_one_loss([1, 2, 3, 3], [1, 2, 3, 1])
         0.25
     """
-    return _accuracy(normalize, of_mistakes=True).of(y_true, y_pred, sample_weight)
+    return _accuracy(normalize, True).of(y_true, y_pred, sample_weight)
 
 
 def _hamming(counts: LabelCounts) -> Value:
@@ -124,6 +125,7 @@ def _single_label(counts: LabelCounts) -> LabelCounts:
     return counts
 
 
+@remembered
 def _balanced(adjusted: bool) -> Formula:
     check_flag("adjusted", adjusted)
 
@@ -217,6 +219,7 @@ def _about_raters(part: object) -> object:
     return re.sub("y_pred(?!`)", "y2", re.sub("y_true(?!`)", "y1", part))
 
 
+@remembered
 def _kappa(labels: Data | None, weights: str | None, replace_undefined_by: float) -> Formula:
     check_choice("weights", weights, ("linear", "quadratic", None))
     if not is_nan(replace_undefined_by):

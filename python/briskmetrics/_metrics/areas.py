@@ -27,7 +27,7 @@ from .._statistics.ranking import (
 )
 from .._statistics.sums import Sums
 from .._types import Data, Label, Value
-from .formula import Formula, Score, catalogued
+from .formula import Formula, Score, catalogued, remembered
 from .precision_recall import declared
 
 __all__ = ["average_precision_score", "gini_score", "group_auc_score", "ks_score", "roc_auc_score"]
@@ -126,6 +126,7 @@ def _precision_area(areas: Areas) -> Value:
     return choose(precision > 1, 1.0, choose(precision < 0, 0.0, precision))
 
 
+@remembered
 def _average_precision(average: str | None, pos_label: Label) -> Formula:
     check_choice("average", average, _AVERAGES)
     check_label("pos_label", pos_label, optional=False)

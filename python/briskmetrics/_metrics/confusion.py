@@ -34,7 +34,7 @@ from .._statistics.counts import (
 )
 from .._statistics.protocol import Columns
 from .._types import Array, Data, Label, Value
-from .formula import Formula, catalogued, summary_of
+from .formula import Formula, catalogued, remembered, summary_of
 from .precision_recall import as_counted, binary_totals, chosen, declared
 
 __all__ = [
@@ -166,6 +166,7 @@ def warn_of_single_label(counts: LabelCounts) -> None:
         )
 
 
+@remembered
 def _confusion(labels: Data | None, normalize: str | None) -> Formula:
     check_choice("normalize", normalize, ("true", "pred", "all", None))
     listed = declared(labels)
@@ -290,6 +291,7 @@ def _substitutes(value: float | dict[str, float]) -> tuple[float, float]:
     )
 
 
+@remembered
 def _likelihood_ratios(
     sides: str,
     labels: Data | None,

@@ -9,7 +9,7 @@ from .._statistics.class_rankings import check_ordered, needs_class_columns
 from .._statistics.class_scores import ClassScores, ClassSums
 from .._statistics.terms import SCORED, Terms
 from .._types import Data, Label, Value
-from .formula import Formula, catalogued
+from .formula import Formula, catalogued, remembered
 from .precision_recall import declared
 from .probability import with_both_classes
 
@@ -41,6 +41,7 @@ _HINGE = ClassScores(
 )
 
 
+@remembered
 def _hinge(labels: Data | None) -> Formula:
     return Formula(lambda sums: sums.settled(None).mean(), _HINGE.given(declared(labels)))
 
@@ -103,6 +104,7 @@ def _top_k_mismatch(classes: Sequence[Label], shape: tuple[int, ...], given: boo
 _CUTS = Terms("right_of_half", "right_of_zero", "improbable")
 
 
+@remembered
 def _top_k(k: int, normalize: bool, labels: Data | None) -> Formula:
     check_flag("normalize", normalize)
     scores = ClassScores(

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from .._inputs.forms import Numbers
 from .._inputs.numbers import LEAST_WEIGHT, sample_weights, weightless
@@ -41,9 +41,12 @@ class Formula:
         weights = None if sample_weight is None else sample_weights(sample_weight)
         # Calling the class would add a tenth to a small metric.
         columns = _new_tuple(Columns, (y_true, y_pred, weights, None, groups, None, None))
-        if weights is None and len(statistics := self.statistics) == 1:
-            return self.finish(statistics[0].read(columns))
-        return self.checked([statistic.read(columns) for statistic in self.statistics], weights)
+        if len(statistics := self.statistics) > 1:
+            return self.checked([statistic.read(columns) for statistic in statistics], weights)
+        summary = statistics[0].read(columns)
+        if weights is None or abs(summary.weight) >= LEAST_WEIGHT:
+            return self.finish(summary)
+        return self.checked([summary], weights)
 
     def checked(self, summaries: Sequence[Weighed], weights: Numbers | None) -> Value:
         """The value for summaries without slots, which must have some weight."""
@@ -59,6 +62,33 @@ class Formula:
     def remark(self, model: str, *summaries: Any) -> str | None:
         """What a report should say about all rows together, besides the value."""
         return None
+
+
+_PLAIN = frozenset([str, int, float, bool, type(None)])
+
+
+def remembered[Build: Callable[..., Formula]](build: Build) -> Build:
+    """Builds a formula once for each set of options, since building takes as long as a small call.
+
+    Only plain options count: a list of labels may change, and equal tuples may differ in type.
+    """
+
+    @functools.lru_cache(maxsize=64, typed=True)
+    def of_plain(*options: object) -> Formula:
+        if all(type(o) in _PLAIN or callable(o) or isinstance(o, Statistic) for o in options):
+            return build(*options)
+        raise TypeError
+
+    @functools.wraps(build)
+    def formula(*options: object, **named: object) -> Formula:
+        if not named:
+            try:
+                return of_plain(*options)
+            except TypeError:
+                pass
+        return build(*options, **named)
+
+    return cast("Build", formula)
 
 
 def summary_of[S: Weighed](
@@ -99,6 +129,12 @@ def options_of(function: Function) -> dict[str, object]:
     """The options of one of our functions, with their defaults."""
     parameters = list(inspect.signature(function).parameters.values())[2:]
     return {p.name: p.default for p in parameters if p.name not in _NOT_OPTIONS}
+
+
+@functools.cache
+def formula_parameters(function: Function) -> frozenset[str]:
+    """What the formula behind one of our functions can be told, which may be more than options."""
+    return frozenset(inspect.signature(DEFINITIONS[function].formula).parameters)
 
 
 def formula_of(function: Function, options: Mapping[str, object], **more: object) -> Formula:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import inspect
 import math
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple, Self
@@ -18,7 +17,17 @@ from .._statistics.decisions import Decided
 from .._statistics.protocol import Columns, Statistic, Tree, Weighed
 from .._types import Data, Label
 from .custom import Derived, accepts, of_rows
-from .formula import DEFINITIONS, Better, Formula, Function, Score, Takes, formula_of, options_of
+from .formula import (
+    DEFINITIONS,
+    Better,
+    Formula,
+    Function,
+    Score,
+    Takes,
+    formula_of,
+    formula_parameters,
+    options_of,
+)
 from .registry import NAMES, look_up
 
 _NO_ROWS = np.empty(0)
@@ -41,10 +50,9 @@ class Need(NamedTuple):
     positive: Rule | None = None
     classes: tuple[Label, ...] | None = None
 
-    def columns(self, *rows: Any) -> Columns:
-        """From the first fields of `Columns`. Without any, there are no rows."""
-        rows = rows or (_NO_ROWS, _NO_ROWS)
-        return Columns(*rows)._replace(positive=self.positive, classes=self.classes)
+    def columns(self) -> Columns:
+        """Without any rows."""
+        return Columns(_NO_ROWS, _NO_ROWS, None, None, None, self.positive, self.classes)
 
 
 @public
@@ -107,7 +115,8 @@ class Metric:
         return hash(self.name)
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | ({} if self.traits else {"function": self.function.__name__})
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return fields | ({} if self.traits else {"function": self.function.__name__})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         function = state["function"]
@@ -144,7 +153,8 @@ class Metric:
         weights = None if sample_weight is None else sample_weights(sample_weight)
         rows = y_true, y_pred, weights, None, groups
         return formula.checked(
-            [need.statistic.read(need.columns(*rows)) for need in needs], weights
+            [need.statistic.read(Columns(*rows, need.positive, need.classes)) for need in needs],
+            weights,
         )
 
     def option(self, name: str) -> Any:
@@ -193,7 +203,8 @@ class Metric:
                 self, of=tuple(p._with_threshold(threshold) for p in self.of)
             )
         is_open = self.takes in ("labels", "predictions") and self.threshold is None
-        return dataclasses.replace(self, threshold=threshold) if is_open else self
+        is_changed = is_open and threshold is not None
+        return dataclasses.replace(self, threshold=threshold) if is_changed else self
 
     def _leaves(self) -> list["Metric"]:
         """Itself, or the metrics that it is a formula of."""
@@ -203,19 +214,22 @@ class Metric:
         """Whether it is a metric of labels that is about one class, and has not been told which."""
         if self.traits or self.takes != "labels" or self.option("average") not in (None, "binary"):
             return False
-        parameters = inspect.signature(DEFINITIONS[self.function].formula).parameters
+        parameters = formula_parameters(self.function)
         is_open = self.options.get("pos_label") is None and "pos_label" in parameters
         return is_open and ("average" not in parameters or self.option("average") == "binary")
 
     def _formula(self, rule: Rule | None) -> Formula:
         if self.of:
             return Derived(self.name, self.function, [part._formula(rule) for part in self.of])
+        if rule and self._measures_a_class():
+            return formula_of(self.function, self.options, pos_label=rule.without_fallback())
+        return self._own_formula
+
+    @functools.cached_property
+    def _own_formula(self) -> Formula:
         if self.traits:
             return of_rows(self.name, self.function, self.options)
-        told = (
-            {"pos_label": rule._replace(fallback=None)} if rule and self._measures_a_class() else {}
-        )
-        return formula_of(self.function, self.options, **told)
+        return formula_of(self.function, self.options)
 
     def _bound(self, arguments: Collection[str], rule: Rule | None) -> tuple[Formula, list[Need]]:
         """The formula, and a need for each of its statistics.
@@ -249,9 +263,9 @@ class Metric:
             if own is not None and rule is None:
                 rule = Rule(own)
             elif own is None and rule is not None:
-                rule = rule._replace(fallback=None)
+                rule = rule.without_fallback()
         elif rule is not None:
-            rule = rule._replace(fallback=None) if own is None else Rule(own)
+            rule = rule.without_fallback() if own is None else Rule(own)
         return [
             Need(argument, each, rule, classes) if each.reads_classes else Need(argument, each)
             for each in statistics
@@ -395,9 +409,17 @@ def metric(
     return made
 
 
+_of_name = functools.lru_cache(maxsize=256)(metric)
+
+
+def _as_metric(what: MetricLike) -> Metric:
+    """As `metric`, but a name is looked up and checked only once."""
+    return _of_name(what) if type(what) is str else metric(what)
+
+
 def metric_list(metrics: MetricLike | Collection[MetricLike]) -> list[Metric]:
     is_one = isinstance(metrics, str) or not hasattr(metrics, "__iter__")
-    unique = list(dict.fromkeys(map(metric, [metrics] if is_one else metrics)))  # type: ignore[arg-type]
+    unique = list(dict.fromkeys(map(_as_metric, [metrics] if is_one else metrics)))  # type: ignore[arg-type]
     if not unique or len({each.name for each in unique}) < len(unique):
         raise bad_option("metrics", "one or more metrics with different names", metrics)
     return unique

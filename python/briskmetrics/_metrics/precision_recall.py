@@ -28,7 +28,7 @@ from .._statistics.counts import (
     check_columns,
 )
 from .._types import Array, Data, Label, Value
-from .formula import Formula, Score, catalogued, summary_of
+from .formula import Formula, Score, catalogued, remembered, summary_of
 
 __all__ = [
     "f1_score", "fbeta_score", "jaccard_score", "precision_recall_fscore_support",
@@ -167,6 +167,7 @@ def totals_of(counts: LabelCounts, labels: Sequence[Label] | None, average: str 
     return Totals(table[HITS], table[ACTUAL], table[PREDICTED], average, weights, present)
 
 
+@remembered
 def _of_totals(
     score: Callable[[Totals, ZeroDivision], Value],
     labels: Data | None,
@@ -181,8 +182,9 @@ def _of_totals(
     if type(average) is str and average == "binary":
 
         def of_positive(counts: LabelCounts) -> Value:
-            hits, actual, predicted, *_ = binary_totals(counts, pos_label)
-            return score(Totals(hits, actual, predicted, average), zero_division)
+            fields = binary_totals(counts, pos_label)
+            totals = fields[HITS], fields[ACTUAL], fields[PREDICTED], average, None, None
+            return score(tuple.__new__(Totals, totals), zero_division)
 
         return Formula(of_positive, PER_LABEL)
     check_choice("average", average, _AVERAGES)
@@ -201,6 +203,7 @@ def _of_totals(
     return Formula(averaged, RowCounts(listed) if average == "samples" else PER_LABEL)
 
 
+@remembered
 def _f_beta(
     beta: float,
     labels: Data | None,
@@ -430,6 +433,10 @@ def jaccard_score(
     return formula.of(y_true, y_pred, sample_weight)
 
 
+def _unscored(totals: Totals, _: ZeroDivision) -> Totals:
+    return totals
+
+
 def precision_recall_fscore_support(
     y_true: Data,
     y_pred: Data,
@@ -484,7 +491,7 @@ def precision_recall_fscore_support(
             FutureWarning,
         )
         average = None
-    formula = _of_totals(lambda totals, _: totals, labels, pos_label, average, zero_division)
+    formula = _of_totals(_unscored, labels, pos_label, average, zero_division)
     counts = cast(LabelCounts, summary_of(formula.statistics[0], y_true, y_pred, sample_weight))
     totals = formula.finish(counts)
     return (

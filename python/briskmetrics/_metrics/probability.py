@@ -20,7 +20,7 @@ from .._statistics.class_scores import ClassScores, ClassSums, Wording
 from .._statistics.sums import Sums
 from .._statistics.terms import ColumnLogLosses, Terms
 from .._types import Data, Label, Value
-from .formula import Formula, Score, catalogued
+from .formula import Formula, Score, catalogued, remembered
 from .precision_recall import declared
 
 __all__ = [
@@ -344,6 +344,7 @@ def _squared_errors(sums: ClassSums, is_told: bool) -> tuple[ClassSums, Value]:
     return sums, 2 * sums.mean()
 
 
+@remembered
 def _brier(pos_label: Label | None, labels: Data | None, scale_by_half: bool | str) -> Formula:
     automatic = isinstance(scale_by_half, str) and scale_by_half == "auto"
     if not automatic and not isinstance(scale_by_half, bool | np.bool_):

@@ -29,7 +29,7 @@ from .._statistics.rows import Rows, Shape, Values, quantile
 from .._statistics.sums import Sums
 from .._statistics.terms import Terms, cached_terms
 from .._types import Array, Data, Value
-from .formula import Formula, Score, catalogued
+from .formula import Formula, Score, catalogued, remembered
 
 __all__ = [
     "d2_absolute_error_score", "d2_pinball_score", "d2_tweedie_score", "explained_variance_score",
@@ -111,6 +111,7 @@ class _OfRows(Formula):
         self.check_outputs(summaries[0].width)
 
 
+@remembered
 def mean_error(terms: Terms, multioutput: str | Data, rooted: bool = False) -> Formula:
     is_usual = type(multioutput) is str and multioutput == "uniform_average"
     average = "uniform_average" if is_usual else checked_multioutput(multioutput)
@@ -354,6 +355,7 @@ def _pinball(alpha: float) -> Terms:
     return cached_terms("pinball", parameter=check_real("alpha", alpha, 0, 1))
 
 
+@remembered
 def _mean_pinball(alpha: float, multioutput: str | Data) -> Formula:
     return mean_error(_pinball(alpha), multioutput)
 
@@ -414,6 +416,7 @@ def max_error(y_true: Data, y_pred: Data) -> float:
     return _LARGEST.of(y_true, y_pred, None)
 
 
+@remembered
 def _median_error(multioutput: str | Data) -> Formula:
     average = checked_multioutput(multioutput)
 
@@ -466,6 +469,7 @@ def _explained(
     return over_outputs(scores, outputs, multioutput, baseline)
 
 
+@remembered
 def _r2(multioutput: str | Data | None, force_finite: bool) -> Formula:
     average = checked_multioutput("uniform_average" if multioutput is None else multioutput, True)
     check_flag("force_finite", force_finite)
@@ -511,6 +515,7 @@ def r2_score(
     return _r2(multioutput, force_finite).of(y_true, y_pred, sample_weight)
 
 
+@remembered
 def _explained_variance(multioutput: str | Data, force_finite: bool) -> Formula:
     average = checked_multioutput(multioutput, True)
     check_flag("force_finite", force_finite)
@@ -555,6 +560,7 @@ def explained_variance_score(
     return _explained_variance(multioutput, force_finite).of(y_true, y_pred, sample_weight)
 
 
+@remembered
 def _d2_pinball(multioutput: str | Data, alpha: float = 0.5) -> Formula:
     terms, average = _pinball(alpha), checked_multioutput(multioutput)
 
@@ -653,6 +659,7 @@ def _tweedie(power: float, *more: str) -> Terms:
     return _tweedie_terms(float(power), *more)
 
 
+@remembered
 def _deviance(power: float) -> Formula:
     return _of_one_output("mean_tweedie_deviance", Sums.mean, _tweedie(power))
 
@@ -734,6 +741,7 @@ def mean_gamma_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data | Non
     return _GAMMA.of(y_true, y_pred, sample_weight)
 
 
+@remembered
 def _d2_tweedie(power: float) -> Formula:
     terms, check_outputs = (
         _tweedie(power, "spread truth"),

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .. import _core
-from .._errors import InputError, TooFewClasses
+from .._errors import InputError, TooFewClasses, require
 from .._inputs.forms import NUMERIC_DTYPES, Ragged
-from .._inputs.labels import distinct, in_order, positions, target_type, unsupported
-from .._inputs.numbers import check_values, not_a_vector
+from .._inputs.labels import distinct, in_order, positions, target_type, targets, unsupported
+from .._inputs.numbers import check_values, not_a_vector, numbers
 from .._inputs.positive import GREATER, Positive
 from .._types import Array, Label, Value
 from .arithmetic import plain, ratio, weighted_mean
@@ -186,6 +186,14 @@ class RocRanking(ClassRanking):
     ) -> None:
         super().__init__(wanted, GREATER, average, scheme, labels)
         self.scheme, self.labels, self.names_columns = scheme, labels, labels is not None
+
+    def read(self, columns: Columns) -> Areas:
+        if self.scheme == "ovo" and columns.weights is not None:
+            truth, scores = targets(columns.truth, "y_true"), numbers(columns.prediction, "y_score")
+            # scikit-learn says so before it looks at the weights.
+            require(truth.ndim != 1 or max(scores.shape[1:], default=1) <= 2, NO_OVO_WEIGHTS)
+            columns = columns._replace(truth=truth, prediction=scores)
+        return Ranking.read(self, columns)
 
     def classes_of(self, rows: Columns) -> Sequence[Label]:
         truth, scores, average = rows.truth, rows.prediction, self.average

@@ -196,7 +196,7 @@ def _all_are_true(counts: LabelCounts) -> bool:
 
 
 def _named[T: Tally](tally: T, names: list[Label]) -> T:
-    tally.classes = [names[code] for code in cast(list[int], tally.classes)]
+    tally.classes = [names[code] for code in cast("list[int]", tally.classes)]
     return tally.over(in_order(tally.classes))
 
 
@@ -264,7 +264,7 @@ def row_counts(truth: Column, prediction: Column, only: Sequence[Label] | None =
     if only is None:
         return counts.reshape(-1, 3).T
     check_columns(only, truth.shape[1])
-    columns = [int(column) for column in cast(list[int], only)]
+    columns = [int(column) for column in cast("list[int]", only)]
     return row_counts(_select(truth, columns), _select(prediction, columns))
 
 
@@ -289,7 +289,7 @@ class Counts(Statistic[LabelCounts]):
                     # Labels look as the true ones do, unless some are only ever predicted.
                     if dtype is not prediction.dtype and not _all_are_true(counts):
                         dtype = np.result_type(dtype, prediction.dtype)
-                    counts.classes = typed(cast(list[int], counts.classes), dtype)
+                    counts.classes = typed(cast("list[int]", counts.classes), dtype)
                     return counts
                 except _core.Fault as fault:
                     if fault.args[1] == 2:
