@@ -9,13 +9,14 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from .._errors import UsageError, public
+from .._inputs.forms import Numbers
 from .._inputs.labels import in_order, label_list
 from .._inputs.numbers import sample_weights
 from .._inputs.positive import Rule
 from .._options import bad_option, check_choice, check_real
 from .._statistics.decisions import Decided
-from .._statistics.protocol import Columns, Statistic, Tree, Weighed
-from .._types import Data, Label
+from .._statistics.protocol import Columns, Statistic, Tree, Unloaded, Weighed
+from .._types import Data, Label, Slots
 from .custom import Derived, accepts, of_rows
 from .formula import (
     DEFINITIONS,
@@ -50,9 +51,16 @@ class Need(NamedTuple):
     positive: Rule | None = None
     classes: tuple[Label, ...] | None = None
 
-    def columns(self) -> Columns:
-        """Without any rows."""
-        return Columns(_NO_ROWS, _NO_ROWS, None, None, None, self.positive, self.classes)
+    def columns(
+        self,
+        truth: Unloaded = _NO_ROWS,
+        prediction: Unloaded = _NO_ROWS,
+        weights: Numbers | None = None,
+        slots: Slots = None,
+        groups: Unloaded = None,
+    ) -> Columns:
+        """These rows, or none, with what is known of their classes."""
+        return Columns(truth, prediction, weights, slots, groups, self.positive, self.classes)
 
 
 @public
@@ -153,7 +161,7 @@ class Metric:
         weights = None if sample_weight is None else sample_weights(sample_weight)
         rows = y_true, y_pred, weights, None, groups
         return formula.checked(
-            [need.statistic.read(Columns(*rows, need.positive, need.classes)) for need in needs],
+            [need.statistic.read(need.columns(*rows)) for need in needs],
             weights,
         )
 
