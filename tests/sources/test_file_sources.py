@@ -109,7 +109,7 @@ def test_paths_that_hold_no_data(write, read):
         read("absent/*.csv", ROLES)
     for source, message in [
         ("empty", "no data files in empty"),
-        ("s3://bucket/a.parquet", "not a local path"),
+        ("nosuch://bucket/a.parquet", "cannot be opened"),
         (os.devnull, "not a regular file"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from .._errors import UsageError
+from .._io.urls import without_credentials
 from .._report.tables import printable
 from .arguments import parse
 
@@ -52,7 +53,7 @@ def _run(arguments: Sequence[str]) -> None:
 
 
 def _say(kind: str, text: str) -> None:
-    print(f"briskmetrics: {kind}: {printable(text)}", file=sys.stderr)
+    print(f"briskmetrics: {kind}: {printable(without_credentials(text))}", file=sys.stderr)
 
 
 def _described(error: Exception) -> str:

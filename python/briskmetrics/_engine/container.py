@@ -6,11 +6,10 @@ An array, or a label that JSON has no type for, is an object with one key, which
 """
 
 import contextlib
-import errno
+import io
 import json
 import math
 import operator
-import os
 import struct
 import zlib
 from collections.abc import Iterator
@@ -31,6 +30,7 @@ from .._inputs.times import (
     zone_name,
     zone_named,
 )
+from .._io.storage import Storage
 from .._statistics.protocol import Tree
 from .._types import Label
 
@@ -172,29 +172,9 @@ def refusing_damage(origin: str) -> Iterator[None]:
         raise ValueError(f"{origin} is not a readable briskmetrics state: {reason}") from error
 
 
-def read(path: str | os.PathLike[str]) -> bytes:
+def read(storage: Storage, path: str) -> bytes:
     """The file's bytes, or only the first few if it is some other file, which may be huge."""
-    with open(path, "rb") as file:
+    content = storage.content(path, storage.status(path).size)
+    with io.BufferedReader(content.open()) as file:
         head = file.peek(len(MAGIC))
         return file.read() if head.startswith(MAGIC) else head
-
-
-def write(path: str | os.PathLike[str], pieces: list[memoryview]) -> None:
-    """Replaces the file whole or not at all."""
-    target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.draft")
-    try:
-        if os.path.exists(target) and not os.path.isfile(target):
-            raise OSError(errno.EINVAL, "Not a regular file")
-        with open(draft, "xb") as file:
-            if os.path.isfile(target):
-                os.chmod(draft, os.stat(target).st_mode)
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)

@@ -8,6 +8,7 @@ from typing import Self
 
 from .._errors import public
 from .._inputs.scalars import as_label, is_label
+from .._io.locations import Locator
 from .._metrics.metric import Metric, MetricLike, metric_list
 from .._options import bad_option, check_real
 from .._report.report import Report
@@ -199,24 +200,27 @@ class Evaluator:
             raise ValueError("There are no rows to evaluate: the input is empty.")
         return Report(results_of(*snapshot))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, filesystem: object = None) -> None:
         """Writes the state as plain data. The file is replaced whole or not at all.
 
         Args:
-            path: Where to write. The file includes any rows that the metrics hold, as AUC does.
+            path: A path or a URL. The file includes any rows that the metrics hold, as AUC does.
+            filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the path.
 
         Raises:
             ValueError: If a metric is a function of your own, since the file holds no code.
             OSError: If the file cannot be written.
         """
-        container.write(path, container.pack(saving.request_tree(self._request) | self._tree()))
+        storage, name = Locator(filesystem)(path)
+        storage.write(name, container.pack(saving.request_tree(self._request) | self._tree()))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: str | os.PathLike[str], *, filesystem: object = None) -> Self:
         """Reads a file that `save` wrote, in this release or an earlier one.
 
         Args:
-            path: The file.
+            path: The file, as a path or a URL.
+            filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the path.
 
         Returns:
             An evaluator, which can take more batches, merge and compute.
@@ -225,7 +229,8 @@ class Evaluator:
             ValueError: If the file is damaged, is no state, or is of a later format.
             OSError: If it cannot be read.
         """
-        return cls._from_bytes(container.read(path), os.fspath(path))
+        storage, name = Locator(filesystem)(path)
+        return cls._from_bytes(container.read(storage, name), name)
 
     def _tree(self) -> Tree:
         return {} if (snapshot := self._snapshot()) is None else saving.state_tree(*snapshot)

@@ -78,10 +78,8 @@ class Job(NamedTuple):
             "Name the metrics: choosing them would use up a stream, or cost a cluster a pass.",
         )
         # Nulls are left for the evaluation to refuse or count.
-        words, encoding = self.options.na_values, self.options.encoding
-        look = functools.partial(
-            scan, self.sample, drop_nulls=True, na_values=words, encoding=encoding, is_survey=True
-        )
+        options = dataclasses.replace(self.options, drop_nulls=True, is_survey=True)
+        look = functools.partial(scan, self.sample, **vars(options))
         return choose(look, self.selection, threshold, pos_label, plot)
 
     def results(
@@ -167,6 +165,7 @@ def default_metrics(
     pos_label: Label | None = None,
     na_values: str | Collection[str] | None = None,
     encoding: str | None = None,
+    filesystem: object = None,
     plot: bool = False,
 ) -> list[Metric]:
     """The metrics that `evaluate` chooses when none are named. It reads the source to tell.
@@ -185,6 +184,7 @@ def default_metrics(
         na_values: The words that stand for a missing value in text files and workbooks. By default,
             the content of each file decides.
         encoding: The encoding of text files. By default, the content of each file decides.
+        filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the paths.
         plot: Whether to add the confusion matrix, for a plot, if there are labels of few classes.
 
     Returns:
@@ -200,7 +200,8 @@ def default_metrics(
         [<metric rmse>, <metric mae>, <metric r2>]
     """
     selection = Selection(y_true, y_pred, y_score, None, groups=groups)
-    job = Job.of(source, selection, ReadOptions.checked(False, na_values, encoding), None)
+    options = ReadOptions.checked(False, na_values, encoding, filesystem=filesystem)
+    job = Job.of(source, selection, options, None)
     return job.defaults(threshold, pos_label, plot).metrics
 
 
@@ -220,6 +221,7 @@ def evaluate(
     drop_nulls: bool = False,
     na_values: str | Collection[str] | None = None,
     encoding: str | None = None,
+    filesystem: object = None,
     confidence: float | None = None,
     method: str = "auto",
     n_resamples: int = 2000,
@@ -232,8 +234,8 @@ def evaluate(
 
     Args:
         source: A data frame, an Arrow table or dataset, a dict of columns or an iterable of
-            batches; a path, a pattern, a folder or a list of them; a Dask or Spark frame; or a
-            `Submission`.
+            batches; a path, a URL, a pattern, a folder or a list of them; a Dask or Spark frame; or
+            a `Submission`.
         metrics: One metric or a list. Each is a name such as "f1_macro", a `metric(...)`, or a
             function. By default the values choose, which takes another pass.
         y_true: The column of true labels, values or relevant items.
@@ -253,6 +255,7 @@ def evaluate(
         na_values: The words that stand for a missing value in text files and workbooks. By default,
             the content of each file decides.
         encoding: The encoding of text files. By default, the content of each file decides.
+        filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the paths.
         confidence: A level such as 0.95, which adds intervals and each later model's paired
             difference from the first. The columns in use are then held in memory.
         method: How intervals are found. See `confidence_interval`.
@@ -296,7 +299,8 @@ def evaluate(
         )
     others = {"sample_weight": sample_weight, "groups": groups, "clusters": clusters}
     selection = Selection(y_true, y_pred, y_score, by, **others)
-    job = Job.of(source, selection, ReadOptions.checked(drop_nulls, na_values, encoding), progress)
+    options = ReadOptions.checked(drop_nulls, na_values, encoding, filesystem=filesystem)
+    job = Job.of(source, selection, options, progress)
     if metrics is None:
         metrics, selection, remarks = job.defaults(threshold, pos_label)
         job = job._replace(selection=selection)

@@ -7,6 +7,7 @@ import os
 from .._engine.selection import Selection, in_column_order
 from .._errors import UsageError, public, require
 from .._io.scan import DerivedSource
+from .._io.urls import without_credentials
 
 
 @public
@@ -17,14 +18,19 @@ class Submission:
     Predictions and scores come from the submission, and all other columns from the solution.
 
     Attributes:
-        solution: The path of the file with the truth.
-        submission: The path of the file with the predictions, in any order.
+        solution: The path or URL of the file with the truth.
+        submission: The path or URL of the file with the predictions, in any order.
         on: The column of ids. Each id must be in both files, once.
     """
 
     solution: str | os.PathLike[str]
     submission: str | os.PathLike[str]
     on: str
+
+    def __repr__(self) -> str:
+        return without_credentials(
+            f"Submission({self.solution!r}, {self.submission!r}, on={self.on!r})"
+        )
 
 
 def joined(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 
 from .batch import SourceError
+from .storage import Storage
 
 _FORMAT = "csv|tsv|txt|json|jsonl|ndjson|parquet|pq|arrow|arrows|feather|ipc|xlsx|xlsm|xls|ods"
 _PACKED = "gz|bz2|xz|zst|zstd|lz4|zip"
@@ -28,9 +29,9 @@ def _originals_first(path: str) -> tuple[bool, int]:
     return name.rpartition(".")[2] in _SPARE.split("|"), len(name)
 
 
-def refuse_copies(paths: Collection[str], named: Collection[str]) -> None:
+def refuse_copies(paths: Collection[str], named: Collection[str], storage: Storage) -> None:
     """Raise if one of the files seems to repeat another beside it, and is not among `named`."""
-    folders = {folder: os.path.realpath(folder) for folder in set(map(os.path.dirname, paths))}
+    folders = {folder: storage.real_path(folder) for folder in set(map(os.path.dirname, paths))}
     originals: dict[tuple[str, str], str] = {}
     for path in sorted(paths, key=_originals_first):
         folder, name = os.path.split(path)

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 import re
 from collections.abc import Callable, Container, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -10,13 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .ahead import read_ahead
+from .ahead import read_ahead, run_ahead
 from .arrow import Array, from_numpy, from_strings, is_text, pa
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error
 from .na_values import with_nulls
 from .names import MissingColumn
 from .options import ReadOptions
 from .paths import DataFile
+from .storage import Content
 from .streams import coalesce
 from .text_blocks import TextFile
 from .text_cells import DICTIONARY_ROLES, clean_cells
@@ -34,7 +36,11 @@ _BINARY_SUFFIXES = (".parquet", ".pq", ".arrow", ".arrows", ".feather", ".ipc")
 # A comment or a Markdown fence above the records is refused by the JSON reader, which names it.
 _JSON_START = re.compile(rb'\s*+(?:(?:#|//|```).*\s++)*+((\[\s*)?\{\s*("|\}|$)|\[\s*\]\s*$)')
 _WORTH_A_THREAD = 1 << 20
+_OBJECTS_AT_ONCE = 8
 _READ_ERRORS = (pa.ArrowException, OSError, EOFError, ValueError)
+
+# Each batch of a file, and the names of its columns that were read from text.
+type _Batches = Iterator[tuple[SourceBatch, Container[str]]]
 
 
 class _Reader(NamedTuple):
@@ -63,15 +69,14 @@ def _naming(file: DataFile) -> Iterator[None]:
     except SourceError, FileNotFoundError, PermissionError:
         raise
     except _READ_ERRORS as error:
-        cause = " ".join(str(error).split()).encode("unicode_escape").decode()[:300]
-        raise SourceError(
-            f"{path} cannot be read, and may be truncated or corrupt: {cause}"
-        ) from error
+        # A remote client's own error may hold a credential.
+        raise file.storage.unreadable(path, error) from (None if file.storage.is_remote else error)
 
 
-def _binary_format(path: str) -> str | None:
+def _binary_format(content: Content) -> str | None:
     """The name of the module that reads the file, unless it is text."""
-    with open(path, "rb") as file:
+    path = content.name
+    with content.open() as file:
         start = file.read(8)
     if not start:
         raise SourceError(f"{path} is empty")
@@ -83,11 +88,11 @@ def _binary_format(path: str) -> str | None:
     return None
 
 
-def _reader(path: str, options: ReadOptions) -> _Reader | None:
+def _reader(content: Content, options: ReadOptions) -> _Reader | None:
     """None for text without a line, as Spark compresses for a partition without rows."""
-    source: str | TextFile = path
-    if (name := _binary_format(path)) is None:
-        source = TextFile(path, options.encoding)
+    source: Content | TextFile = content
+    if (name := _binary_format(content)) is None:
+        source = TextFile(content, options.encoding)
         if not source.head:
             return None
         name = "json_file" if _JSON_START.match(source.head) else "csv_file"
@@ -100,15 +105,19 @@ def _reader(path: str, options: ReadOptions) -> _Reader | None:
 
 def refuse_unused(files: list[DataFile], options: ReadOptions) -> None:
     if options.encoding or options.na_values == frozenset():
-        formats = {_binary_format(file.path) for file in files}
+        formats = set()
+        for file in files:
+            formats.add(_binary_format(file.content()))
+            if None in formats:
+                break
         is_untyped = formats & {None, "workbook"} or any(file.partitions for file in files)
-        options.refuse_unused(None in formats, bool(is_untyped))
+        options.refuse_unused(None in formats, bool(is_untyped), has_paths=True)
 
 
 def file_column_names(files: list[DataFile], options: ReadOptions) -> list[str]:
     for file in files:
         with _naming(file):
-            if reader := _reader(file.path, options):
+            if reader := _reader(file.content(), options):
                 return _with_partitions(reader.column_names(), file)
     raise SourceError(f"{files[0].path} is empty")
 
@@ -122,10 +131,7 @@ def _partition_column(
     return cell.take(from_numpy(np.zeros(rows, np.int32)))
 
 
-def _read_file(
-    file: DataFile, reader: _Reader, roles: Roles, options: ReadOptions
-) -> Iterator[tuple[SourceBatch, Container[str]]]:
-    """Each batch, and the names of its columns that were read from text."""
+def _read_file(file: DataFile, reader: _Reader, roles: Roles, options: ReadOptions) -> _Batches:
     partitions = {name: value for name, value in file.partitions.items() if name in roles}
     own_names = reader.column_names() if partitions else []
     partitions = {name: value for name, value in partitions.items() if name not in own_names}
@@ -139,6 +145,21 @@ def _read_file(
             for name, role in roles.items()
         }
         yield replace(batch, columns=columns), partitions if reader.is_typed else roles
+
+
+def _started(file: DataFile, roles: Roles, options: ReadOptions) -> _Batches | None:
+    """The file's batches, of which the first is read already. None if it has no line."""
+    content = file.content()
+
+    def batches(reader: _Reader) -> _Batches:
+        yield from _read_file(file, reader, roles, options)
+        content.confirm()
+
+    with _naming(file):
+        if (reader := _reader(content, options)) is None:
+            return None
+        rest = batches(reader)
+        return itertools.chain(list(itertools.islice(rest, 1)), rest)
 
 
 def _check_same_types(batch: SourceBatch, roles: Roles, first_text: dict[str, bool]) -> None:
@@ -160,6 +181,7 @@ def read_files(
 ) -> Generator[SourceBatch]:
     """A name in `aliases` stands for the column that the files know by another."""
     total = sum(file.size for file in files)
+    is_remote = any(file.storage.is_remote for file in files)
     in_file = {name: (aliases or {}).get(name, name) for name in roles}
     file_roles = {in_file[name]: role for name, role in roles.items()}
     encoded = [name for name, role in roles.items() if role in DICTIONARY_ROLES]
@@ -174,20 +196,23 @@ def read_files(
     def pieces() -> Generator[SourceBatch]:
         done, has_content = 0, False
         first_text: dict[str, bool] = {}
-        for file in files:
-            with _naming(file):
-                if reader := _reader(file.path, options):
-                    has_content = True
-                    for raw, from_text in _read_file(file, reader, file_roles, options):
-                        batch = typed(
-                            raw, from_text, (done + file.size * (raw.progress or 0)) / total
-                        )
+        starts = (functools.partial(_started, file, file_roles, options) for file in files)
+        started = run_ahead(starts, _OBJECTS_AT_ONCE) if is_remote else (call() for call in starts)
+        with closing(started):
+            for file, batches in zip(files, started, strict=True):
+                has_content |= batches is not None
+                with _naming(file):
+                    for raw, from_text in batches or ():
+                        progress = (done + file.size * (raw.progress or 0)) / total
+                        batch = typed(raw, from_text, progress)
                         _check_same_types(batch, roles, first_text)
                         yield batch
-            done += file.size
+                done += file.size
         if not has_content:
             raise SourceError(f"{files[0].path} is empty")
 
     # Joined on this thread, so that Ctrl-C waits for one piece at most.
-    with closing(read_ahead(pieces()) if total > _WORTH_A_THREAD else pieces()) as ready:
+    with closing(
+        read_ahead(pieces()) if is_remote or total > _WORTH_A_THREAD else pieces()
+    ) as ready:
         yield from coalesce(ready)

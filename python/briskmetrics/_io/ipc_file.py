@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .arrow import pa
 from .batch import BATCH_ROWS, Roles, SourceBatch, count_rows_from
 from .names import find_columns
+from .storage import Content
 from .streams import load_pandas_types
 
 type _Reader = pa.ipc.RecordBatchFileReader | pa.RecordBatchReader
@@ -18,8 +19,8 @@ def _open(stream: pa.NativeFile, fields: list[int] | None = None) -> _Reader:
     return (pa.ipc.open_file if is_file else pa.ipc.open_stream)(stream, options=options)
 
 
-def column_names(path: str) -> list[str]:
-    with pa.OSFile(path) as stream:
+def column_names(content: Content) -> list[str]:
+    with content.open_for_arrow() as stream:
         return _open(stream).schema.names
 
 
@@ -30,9 +31,9 @@ def _records(stream: pa.NativeFile, reader: _Reader) -> Iterator[tuple[pa.Record
     return ((reader.get_batch(index), (index + 1) / count) for index in range(count))
 
 
-def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
-    # Not mapped: a mapped file that shrinks kills the process, and its pages count as memory used.
-    with pa.OSFile(path) as stream:
+def read(content: Content, roles: Roles) -> Iterator[SourceBatch]:
+    path = content.name
+    with content.open_for_arrow() as stream:
         schema = _open(stream).schema
         positions = find_columns(roles, schema.names, path)
         load_pandas_types(map(schema.field, positions.values()))

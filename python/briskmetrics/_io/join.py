@@ -25,11 +25,12 @@ from .arrow import (
 from .batch import Role, Roles, SourceBatch, SourceError, cell_error, quoted
 from .files import read_files, refuse_unused
 from .options import ReadOptions
-from .paths import list_files
+from .paths import DataFile, list_files
 from .prepare import prepare
 from .scan import Consumer, DerivedSource, scan_typing_labels
 from .streams import join_batches
 from .text_labels import LabelTyping
+from .urls import without_credentials
 
 Batches = Generator[SourceBatch]
 
@@ -108,6 +109,11 @@ class FilePair(DerivedSource):
     submitted: frozenset[str]
     aliases: dict[str, str]
 
+    @property
+    def names(self) -> tuple[str, str]:
+        """The two paths, fit for a message."""
+        return without_credentials(self.solution), without_credentials(self.submission)
+
     def scan[T](self, roles: Roles, consume: Consumer[T], options: ReadOptions) -> T:
         def in_turns(labels: LabelTyping) -> Batches:
             first, second = self.read(roles, {}, labels, options)
@@ -123,21 +129,21 @@ class FilePair(DerivedSource):
         self, roles: Roles, shared: Roles, labels: LabelTyping, options: ReadOptions
     ) -> tuple[Batches, Batches]:
         """The raw batches of each file. Both have the `shared` columns."""
-        refuse_unused([*list_files(self.solution), *list_files(self.submission)], options)
+        paths = self.solution, self.submission
+        solution, submission = (list_files(path, options.filesystem) for path in paths)
+        refuse_unused([*solution, *submission], options)
 
-        def batches(path: str, own: Roles) -> Batches:
+        def batches(files: list[DataFile], own: Roles) -> Batches:
             if not own:
                 return
-            with closing(
-                read_files(list_files(path), own, labels, options, self.aliases)
-            ) as pieces:
+            with closing(read_files(files, own, labels, options, self.aliases)) as pieces:
                 yield from (_comparable(piece, own, labels) for piece in pieces)
 
         true = {name: role for name, role in roles.items() if name not in self.submitted}
         predicted = {name: role for name, role in roles.items() if name in self.submitted}
         return (
-            batches(self.solution, {**true, **shared}),
-            batches(self.submission, {**predicted, **shared}),
+            batches(solution, {**true, **shared}),
+            batches(submission, {**predicted, **shared}),
         )
 
 
@@ -155,8 +161,8 @@ class Joined(DerivedSource):
 
     def _batches(self, roles: Roles, labels: LabelTyping, options: ReadOptions) -> Batches:
         first, second = self.files.read(roles, {self.on: Role.ID}, labels, options)
-        solution = _whole(first, self.files.solution, self.on)
-        submission = _whole(second, self.files.submission, self.on)
+        solution = _whole(first, self.files.names[0], self.on)
+        submission = _whole(second, self.files.names[1], self.on)
         places = self._places(solution, submission)
 
         def batch_from(start: int) -> SourceBatch:
@@ -185,6 +191,5 @@ class Joined(DerivedSource):
             places = to_numpy(found, np.int64)
             if (np.bincount(places, minlength=submission.rows) == 1).all():
                 return places
-        raise _mismatch(
-            (self.files.solution, solution), (self.files.submission, submission), self.on
-        )
+        first, second = zip(self.files.names, (solution, submission), strict=True)
+        raise _mismatch(first, second, self.on)

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 NA_VALUES = "na_values= (--na-values)"
@@ -18,15 +18,27 @@ class ReadOptions:
     encoding: str | None = None
     # A survey skips nulls whatever the user asked for, so it leaves words such as NA undisputed.
     is_survey: bool = False
+    # An fsspec or Arrow filesystem, in which paths are looked up.
+    filesystem: object = field(default=None, repr=False)
 
     @classmethod
     def checked(
-        cls, drop_nulls: bool, na_values: object, encoding: object, is_survey: bool = False
+        cls,
+        drop_nulls: bool,
+        na_values: object,
+        encoding: object,
+        is_survey: bool = False,
+        filesystem: object = None,
     ) -> Self:
         words = None if na_values is None else _words(na_values)
-        return cls(drop_nulls, words, None if encoding is None else _codec(encoding), is_survey)
+        codec = None if encoding is None else _codec(encoding)
+        return cls(drop_nulls, words, codec, is_survey, filesystem)
 
-    def refuse_unused(self, has_text: bool, has_untyped_cells: bool) -> None:
+    def refuse_unused(
+        self, has_text: bool, has_untyped_cells: bool, has_paths: bool = False
+    ) -> None:
+        if self.filesystem is not None and not has_paths:
+            raise ValueError("filesystem= has no effect, as the source is no path")
         if self.encoding and not has_text:
             raise ValueError(f"{ENCODING} has no effect, as the source has no CSV or JSON file")
         if self.na_values == frozenset() and not has_untyped_cells:

@@ -13,24 +13,24 @@ import pyarrow.parquet as pq
 from .arrow import is_text, pa
 from .batch import BATCH_BYTES, BATCH_ROWS, Role, Roles, SourceBatch, count_rows_from
 from .names import find_columns
+from .storage import Content
 from .streams import load_pandas_types
 
-_BUFFER_BYTES = 1 << 20
 _SAMPLE_ROWS = 256
 # Arrow repeats a row group's growing dictionary in every batch, which is quadratic for unique ids.
 MAX_DICTIONARY = 1 << 18
 
 
-def column_names(path: str) -> list[str]:
-    with pa.OSFile(path) as stream:
+def column_names(content: Content) -> list[str]:
+    with content.open_for_arrow() as stream:
         return pq.ParquetFile(stream).schema_arrow.names
 
 
-def _open(stream: pa.NativeFile, **options: object) -> pq.ParquetFile:
+def _open(stream: pa.NativeFile, buffer_bytes: int, **options: object) -> pq.ParquetFile:
     # Without a buffer size Arrow loads whole column chunks; with pre_buffer, the whole file.
     return pq.ParquetFile(
         stream,
-        buffer_size=_BUFFER_BYTES,
+        buffer_size=buffer_bytes,
         pre_buffer=False,
         page_checksum_verification=True,
         **options,
@@ -60,9 +60,10 @@ def _records_from(
         skip = max(0, skip - record.num_rows)
 
 
-def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
-    with pa.OSFile(path) as stream:
-        file, names = _open(stream), list(roles)
+def read(content: Content, roles: Roles) -> Iterator[SourceBatch]:
+    path, buffer_bytes = content.name, content.buffer_bytes
+    with content.open_for_arrow() as stream:
+        file, names = _open(stream, buffer_bytes), list(roles)
         schema, metadata = file.schema_arrow, file.metadata
         find_columns(names, schema.names, path)
         if not metadata.num_row_groups and not metadata.num_rows:
@@ -75,7 +76,7 @@ def read(path: str, roles: Roles) -> Iterator[SourceBatch]:
         ]
         first, batch_rows = 0, _batch_rows(file, names)
         while True:
-            file = _open(stream, metadata=metadata, read_dictionary=as_dictionary)
+            file = _open(stream, buffer_bytes, metadata=metadata, read_dictionary=as_dictionary)
             for record in _records_from(file, first, names, batch_rows):
                 columns = {name: record.column(name) for name in names}
                 for column in columns.values():

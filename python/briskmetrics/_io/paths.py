@@ -1,11 +1,9 @@
-"""Expand paths, globs and folders into a list of data files."""
+"""Expand paths, URLs, globs and folders into a list of data files."""
 
 import errno
 import fnmatch
-import glob
 import os
 import re
-import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -14,9 +12,11 @@ from urllib.parse import unquote
 
 from .batch import SourceError
 from .copies import refuse_copies
+from .locations import Location, Locator
+from .storage import Content, Storage
 from .table_folders import refuse_tables
 
-type Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+type Paths = Location | Sequence[Location]
 
 # What Hadoop, Spark, Arrow and Databricks write beside their data.
 _MARKER = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\w+|.*\.crc")
@@ -28,6 +28,10 @@ _SCRATCH_FOLDER = re.compile(r"_temporary|_te?mp([._-].*)?|_logs|__MACOSX|__pyca
 class DataFile:
     path: str
     size: int
+    storage: Storage
+
+    def content(self) -> Content:
+        return self.storage.content(self.path, self.size)
 
     @property
     def partitions(self) -> dict[str, str | None]:
@@ -50,30 +54,30 @@ def is_paths(source: object) -> TypeGuard[Paths]:
     return all(isinstance(entry, str | os.PathLike) for entry in entries)
 
 
-def list_files(source: Paths) -> list[DataFile]:
+def list_files(source: Paths, filesystem: object = None) -> list[DataFile]:
     """Each data file once, in the order in which the source first leads to it."""
     given = [source] if isinstance(source, str | os.PathLike) else source
-    entries = [os.path.expanduser(os.fsdecode(entry)) for entry in given]
-    search = _Search()
-    paths = [path for entry in entries for path in search.expand(entry)]
+    entries = list(map(Locator(filesystem), given))
+    searches = {storage: _Search(storage) for storage, _ in entries}
+    paths = [(own, path) for own, entry in entries for path in searches[own].expand(entry)]
     files: dict[object, DataFile] = {}
     named, literal = set(), set(entries)
-    for path in paths:
-        status = os.stat(path)
-        file = DataFile(path, status.st_size)
+    for storage, path in paths:
+        size, identity, is_regular = storage.status(path)
+        file = DataFile(path, size, storage)
         if len(paths) > 1 and _holds_no_rows(file):  # A shell's `logs/*` brings these along.
             continue
-        if not stat.S_ISREG(status.st_mode):
+        if not is_regular:
             raise SourceError(f"{path} is not a regular file; save a pipe's data to one first")
-        # Some network drives do not number their files.
-        identity = (status.st_dev, status.st_ino or os.path.realpath(path))
         files[identity] = _better_path(files.get(identity, file), file)
-        if path in literal:
+        if (storage, path) in literal:
             named.add(identity)
     if not files:
-        raise SourceError(f"no data files in {', '.join(entries) or 'the list'}")
-    if len(files) > 1:
-        refuse_copies([file.path for file in files.values()], {files[key].path for key in named})
+        names = ", ".join(entry for _, entry in entries)
+        raise SourceError(f"no data files in {names or 'the list'}")
+    for storage in searches if len(files) > 1 else ():
+        own_paths = [file.path for file in files.values() if file.storage is storage]
+        refuse_copies(own_paths, {files[key].path for key in named}, storage)
     return list(files.values())
 
 
@@ -95,18 +99,18 @@ def _better_path(first: DataFile, second: DataFile) -> DataFile:
     )
 
 
-def _is_left_out(path: str) -> bool:
+def _is_left_out(path: str, storage: Storage) -> bool:
     """Whether folders and wildcards pass over this file or folder."""
     name = os.path.basename(path)
-    if not os.path.isdir(path):
+    if not storage.is_folder(path):
         return bool(name.startswith(".") or _README.fullmatch(name) or _MARKER.fullmatch(name))
     if "=" in name or not name.startswith((".", "_")):
         return False
-    if name.startswith(".") or _SCRATCH_FOLDER.fullmatch(name) or not os.listdir(path):
+    if name.startswith(".") or _SCRATCH_FOLDER.fullmatch(name) or not storage.names(path):
         return True
     raise SourceError(
         f"{path} may hold data, or work files as Spark's folders with a leading _ do. Leave it "
-        f"out with a glob such as {os.path.join(os.path.dirname(path), '[!_]*')}, and list it "
+        f"out with a glob such as {storage.join(os.path.dirname(path), '[!_]*')}, and list it "
         "beside that glob to read it too"
     )
 
@@ -114,44 +118,54 @@ def _is_left_out(path: str) -> bool:
 class _Search:
     """Finds the files of several entries, and remembers the folders that it has been to."""
 
-    def __init__(self) -> None:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
         self._walked: set[object] = set()
         self._outside_tables: set[str] = set()
 
+    def _refuse_tables(self, path: str) -> None:
+        refuse_tables(path, self._outside_tables, self._storage)
+
     def expand(self, entry: str) -> Iterator[str]:
-        if "://" in entry:
-            raise SourceError(f"{entry} is not a local path; download it, or pass an Arrow stream")
-        if os.path.exists(entry):
-            refuse_tables(entry, self._outside_tables)
-            yield from self._walk(entry)
+        storage = self._storage
+        if storage.exists(entry):
+            yield from self._walk(entry, is_entry=True)
             return
-        matches = sorted(glob.glob(entry, recursive=True))
+        matches = sorted(storage.glob(entry))
         if not matches:
             raise FileNotFoundError(errno.ENOENT, "No file or folder matches", entry)
         # A wildcard reaches what a folder would leave out only by asking for it, as `_old*` does.
         parts = PurePath(entry).parts
         asked = [part for part in parts if part.startswith((".", "_"))]
         for match in matches:
-            refuse_tables(match, self._outside_tables)
+            self._refuse_tables(match)
             if not any(
-                step.name not in ("", *parts)
-                and not any(fnmatch.fnmatch(step.name, part) for part in asked)
-                and _is_left_out(str(step))
-                for step in (*reversed(PurePath(match).parents), PurePath(match))
+                name not in ("", *parts)
+                and not any(fnmatch.fnmatch(name, part) for part in asked)
+                and _is_left_out(step, storage)
+                for step, name in _steps(match)
             ):
                 yield from self._walk(match)
 
-    def _walk(self, path: str) -> Iterator[str]:
-        is_folder = os.path.isdir(path)
-        if is_folder or os.path.islink(path):
-            refuse_tables(path, self._outside_tables)
+    def _walk(self, path: str, *, is_entry: bool = False) -> Iterator[str]:
+        storage = self._storage
+        if is_folder := storage.is_folder(path):
+            storage.expect_walk(path)
+        if is_entry or is_folder or storage.is_link(path):
+            self._refuse_tables(path)
         if not is_folder:
             yield path
             return
         # Links and `**` lead to a folder again. That only matters under other partition values.
-        visit = (os.path.realpath(path), frozenset(_partitions(path).items()))
+        visit = (storage.real_path(path), frozenset(_partitions(path).items()))
         if visit not in self._walked:
             self._walked.add(visit)
-            for name in sorted(os.listdir(path)):
-                if not _is_left_out(child := os.path.join(path, name)):
+            for name in sorted(storage.names(path)):
+                if not _is_left_out(child := storage.join(path, name), storage):
                     yield from self._walk(child)
+
+
+def _steps(path: str) -> Iterator[tuple[str, str]]:
+    """Each folder on the way to the path, and the path itself, with its name."""
+    names = re.finditer(f"[^/{re.escape(os.sep)}]+", path)
+    return ((path[: name.end()], name[0]) for name in names if name[0] != ".")

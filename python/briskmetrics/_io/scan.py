@@ -38,6 +38,7 @@ def scan[T](
     na_values: str | Iterable[str] | None = None,
     encoding: str | None = None,
     is_survey: bool = False,
+    filesystem: object = None,
 ) -> T:
     """Call `consume` on the batches of the columns named in `roles`, and return its result.
 
@@ -50,7 +51,7 @@ def scan[T](
     """
     if not roles:
         raise ValueError("roles must name at least one column")
-    options = ReadOptions.checked(drop_nulls, na_values, encoding, is_survey)
+    options = ReadOptions.checked(drop_nulls, na_values, encoding, is_survey, filesystem)
     if isinstance(source, DerivedSource):
         return source.scan(roles, consume, options)
 
@@ -58,7 +59,7 @@ def scan[T](
         return consume(prepare(batch, roles, drop_nulls) for batch in batches)
 
     if is_paths(source):
-        files = list_files(source)
+        files = list_files(source, filesystem)
         from .files import read_files, refuse_unused
 
         refuse_unused(files, options)

@@ -1,9 +1,11 @@
 """Recognise the folders of tables whose log, not their list of files, says which rows count."""
 
-import os
+import contextlib
+import itertools
 import re
 
 from .batch import SourceError
+from .storage import Storage
 
 # For each marker folder: the kind of table, and the code that opens it as a source.
 _TABLES = {
@@ -32,33 +34,32 @@ _ICEBERG_VERSION = re.compile(
 )
 
 
-def refuse_tables(path: str, checked: set[str]) -> None:
+def refuse_tables(path: str, checked: set[str], storage: Storage) -> None:
     """Raise if the path is a table's folder or lies in one. `checked` remembers the others."""
     # A link may lead into a table, or out of one to where its data is kept.
-    for folder in (os.path.abspath(path), os.path.realpath(path)):
-        while folder not in checked:
+    for folders in storage.enclosing(path):
+        for folder in itertools.takewhile(lambda folder: folder not in checked, folders):
             checked.add(folder)
-            if (table := _table_at(folder)) is not None:
+            if (table := _table_at(folder, storage)) is not None:
                 kind, code = table
                 raise SourceError(
                     f"{path} belongs to {kind}, whose files may hold deleted, replaced or "
                     "uncommitted rows. Open the whole table in Python, filter it if you need a "
                     f"part, and pass it to `evaluate`: {code}"
                 )
-            folder = os.path.dirname(folder)
 
 
-def _table_at(folder: str) -> tuple[str, str] | None:
-    for marker, (kind, code) in _TABLES.items():
-        if os.path.isdir(os.path.join(folder, marker)):
-            return kind, code.format(folder)
-    metadata = os.path.join(folder, "metadata")
-    try:
-        names = os.listdir(metadata)
-    except FileNotFoundError, NotADirectoryError, PermissionError:
-        return None
+def _table_at(folder: str, storage: Storage) -> tuple[str, str] | None:
+    metadata, names = storage.join(folder, "metadata"), []
+    with contextlib.suppress(
+        PermissionError
+    ):  # An account may be shut out of folders above its own.
+        for marker, (kind, code) in _TABLES.items():
+            if storage.is_folder(storage.join(folder, marker)):
+                return kind, code.format(folder)
+        names = storage.names(metadata) if storage.is_folder(metadata) else []
     versions = [
-        (int("".join(match.groups(""))), os.path.join(metadata, name))
+        (int("".join(match.groups(""))), storage.join(metadata, name))
         for name in names
         if (match := _ICEBERG_VERSION.fullmatch(name))
     ]

@@ -3,7 +3,6 @@
 import codecs
 import io
 import itertools
-import os
 import re
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -15,6 +14,7 @@ from .. import _core
 from .arrow import is_utf8
 from .batch import Locate, SourceError
 from .options import ENCODING
+from .storage import Content
 from .text_encoding import Transcoder
 
 BLOCK_BYTES = 2 << 20
@@ -48,9 +48,9 @@ def whole_lines(data: bytes) -> tuple[bytes, bytes]:
 class TextFile:
     """A file of text, which may be compressed and in any encoding."""
 
-    def __init__(self, path: str, encoding: str | None = None) -> None:
-        self.name, self.unit, self.unclosed = path, "line", "a quote"
-        self._path, self._encoding, self._transcoder = path, encoding, Transcoder(path)
+    def __init__(self, content: Content, encoding: str | None = None) -> None:
+        self.name, self.unit, self.unclosed = content.name, "line", "a quote"
+        self._content, self._encoding, self._transcoder = content, encoding, Transcoder(self.name)
         with closing(self._blocks(HEAD_BYTES, lambda data: (data, b""), 0)) as blocks:
             self.head = next((block.data for block in blocks), b"")
 
@@ -83,13 +83,17 @@ class TextFile:
     @contextmanager
     def _open(self) -> Iterator[tuple[BinaryIO, Callable[[], float]]]:
         """The uncompressed bytes, and a function that gives the share read."""
-        with io.FileIO(self._path) as raw, io.BufferedReader(raw) as file:
-            size = max(os.fstat(file.fileno()).st_size, 1)
+        with (
+            self._content.open() as raw,
+            io.BufferedReader(raw, self._content.stream_bytes) as file,
+        ):
+            size = max(self._content.size, 1)
             stream: BinaryIO = file
             if not is_utf8(file.peek()[:64]):  # Plain text is spared the import.
                 from xopen import xopen
 
-                raw.name = ""  # Makes xopen go by the content, and not by the suffix.
+                # Without a name, xopen goes by the content, and not by the suffix.
+                raw.name = ""  # type: ignore[attr-defined]
                 stream = xopen(file, "rb", threads=0)
             yield stream, lambda: file.tell() / size
 

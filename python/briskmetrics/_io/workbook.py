@@ -16,6 +16,7 @@ from .batch import Role, Roles, SourceBatch, SourceError, cell_error, quoted
 from .csv_header import find_header, fold
 from .names import MissingColumn
 from .options import ReadOptions
+from .storage import Content
 from .text_blocks import TextFile
 
 
@@ -48,7 +49,7 @@ class _Sheet(TextFile):
             heights.append(1 + sum(cell.count("\n") for cell in row if isinstance(cell, str)))
         self._first_lines = list(itertools.accumulate(heights, initial=2))
         self._text = text.getvalue().encode()
-        super().__init__(f"{path}, sheet {quoted(sheet.name)}", "utf-8")
+        super().__init__(Content(f"{path}, sheet {quoted(sheet.name)}", len(self._text)), "utf-8")
         self.title = sheet.name
 
     def place(self, line: int) -> str:
@@ -60,9 +61,12 @@ class _Sheet(TextFile):
         yield stream, lambda: stream.tell() / len(self._text)
 
 
-def _sheets(path: str) -> list[_Sheet]:
+def _sheets(content: Content) -> list[_Sheet]:
+    path = content.name
     try:
-        with open(path, "rb") as file:  # Given a path, the reader would go by its suffix.
+        with io.BufferedReader(
+            content.open()
+        ) as file:  # Given a path, the reader would go by its suffix.
             book = calamine.load_workbook(file)
         cells = calamine.SheetTypeEnum.WorkSheet
         sheets = (
@@ -80,12 +84,14 @@ def _sheets(path: str) -> list[_Sheet]:
     return found
 
 
-def column_names(path: str) -> list[str]:
-    return list(dict.fromkeys(n for sheet in _sheets(path) for n in csv_file.column_names(sheet)))
+def column_names(content: Content) -> list[str]:
+    return list(
+        dict.fromkeys(n for sheet in _sheets(content) for n in csv_file.column_names(sheet))
+    )
 
 
-def _sheet_with(path: str, roles: Roles) -> _Sheet:
-    sheets = _sheets(path)
+def _sheet_with(content: Content, roles: Roles) -> _Sheet:
+    path, sheets = content.name, _sheets(content)
     if len(sheets) == 1:
         return sheets[0]
     names = {sheet: find_header(sheet, roles).names for sheet in sheets}
@@ -103,8 +109,8 @@ def _sheet_with(path: str, roles: Roles) -> _Sheet:
     return best
 
 
-def read(path: str, roles: Roles, options: ReadOptions) -> Iterator[SourceBatch]:
-    for batch in csv_file.read(_sheet_with(path, roles), roles, options):
+def read(content: Content, roles: Roles, options: ReadOptions) -> Iterator[SourceBatch]:
+    for batch in csv_file.read(_sheet_with(content, roles), roles, options):
         for name, column in batch.columns.items():
             if roles[name] is not Role.NUMBER and is_text(column.type):
                 row = first_true(matches(decoded(column), r"^-?[0-9]\.[0-9]{16}e\+[0-9]+$"))
