@@ -20,7 +20,7 @@ __all__ = [
     "label_ranking_sums", "label_totals", "line_starts", "list_sums", "looked_up",
     "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "on_too_large", "placements",
     "quantile", "quantile_calibration_sums", "set_num_threads", "simd_level", "spearman",
-    "top_class", "trapezoid",
+    "top_class", "trapezoid", "area_influence", "unit_cells", "unit_hashes",
 ]  # fmt: skip
 
 # Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
@@ -257,6 +257,15 @@ def areas(
 def curve(scored: _Scored, keep: str, from_origin: bool, rising: bool) -> list[_Scores]: ...
 def best_threshold(scored: _Scored, criterion: str) -> tuple[_Scores, _Fields]: ...
 def quantile(scored: _Scored, level: float) -> _Scores: ...
+def unit_hashes(ids: _Column | None, first: int, rows: int, seed: int) -> NDArray[np.uint32]:
+    """Of each of `ids` or, without any, of each row's number counted from `first`."""
+
+def unit_cells(hashes: NDArray[np.uint32], slots: _Slots, bits: int) -> NDArray[np.uint32]:
+    """Each row's place in [slot, bucket], where the bucket is the low `bits` of its hash."""
+
+def area_influence(scored: _Scored, units: _Column, bounds: list[int]) -> _Floats:
+    """The flat table [unit, field]. A slot's units run from its bound to the next."""
+
 def placements(scored: _Scored) -> NDArray[np.uint32]: ...
 def kappa_cuts(
     scored: _Scored, truth: _Column, ratings: list[float]

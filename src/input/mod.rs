@@ -8,3 +8,4 @@ pub mod item_lists;
 pub mod labels;
 pub mod lines;
 pub mod rows;
+pub mod units;

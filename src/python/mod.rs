@@ -7,6 +7,7 @@ mod objects;
 mod ranking;
 mod resample;
 mod sums;
+mod units;
 
 use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
@@ -71,6 +72,7 @@ mod _core {
             Terms, calibration_sums, check_values, class_score_sums, gain_sums, label_ranking_sums,
             list_sums, top_class, trapezoid,
         },
+        units::{area_influence, unit_cells, unit_hashes},
     };
 
     #[pymodule_init]

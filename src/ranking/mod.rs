@@ -1,6 +1,7 @@
 //! Scores in order, by class, without an argsort.
 
 pub mod correlation;
+pub mod influence;
 pub mod items;
 mod leaves;
 mod low_cardinality;
