@@ -60,7 +60,13 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         "columns", "For several --pred, --score or --by, repeat the option or use commas."
     )
     add = columns.add_argument
-    add("--true", metavar="COL", required=True, help="the true labels, values or lists of items")
+    add(
+        "--true",
+        metavar="COL",
+        required=True,
+        help="the true labels, values or lists of items; a,b,c pairs several columns with --pred "
+        "or --score, and is one-hot with --class-scores",
+    )
     for flag, metavar, text in [
         ("--pred", "COL", "a model's predicted labels, values or ranked items"),
         ("--score", "COL", "a model's scores or probabilities of the positive class"),

@@ -51,6 +51,14 @@ def _columns(texts: list[str], files: object, encoding: str | None) -> list[str]
     return list(dict.fromkeys(names))
 
 
+def _paired(texts: list[str], files: object, encoding: str | None) -> list[list[str]] | None:
+    """The columns of each model: those of one option, unless each option names a single one."""
+    models = [_columns([text], files, encoding) for text in texts]
+    if all(len(names) == 1 for names in models):
+        models = [[names[0] for names in models]] if models else []
+    return models or None
+
+
 def _scores_by_class(text: str) -> dict[str, str]:
     """From `cat=p_cat,dog=p_dog`, or `cat,dog` where the columns are named as the classes."""
     pairs = [part.partition("=") for part in text.split(",")]
@@ -90,6 +98,7 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
         true_files, predicted_files = options.solution, options.submission
     else:
         source = true_files = predicted_files = options.files
+    truth = _columns([options.true], true_files, encoding)
     predictions = _columns(options.pred, predicted_files, encoding)
     score_columns = _columns(options.score, predicted_files, encoding)
     by_class = _class_score_models(options.class_scores)
@@ -99,6 +108,13 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
     def columns(are_scores: bool) -> dict[str, Any]:
         """Without --score, --pred also serves what needs scores."""
         moves = are_scores and not (score_columns or by_class)
+        if len(truth) > 1 and not by_class:
+            first, second = (
+                _paired(texts, predicted_files, encoding) for texts in (options.pred, options.score)
+            )
+            return {"y_score": first} if moves else {"y_pred": first, "y_score": second}
+        if len(truth) > 1 and score_columns:
+            raise UsageError("several --true columns go with --score or --class-scores, not both")
         # Lists, because `evaluate` reads a dict of bare names as the classes of one model.
         scores = {name: [name] for name in (predictions if moves else score_columns)} | by_class
         return {"y_pred": None if moves else predictions or None, "y_score": scores or None}
@@ -106,7 +122,7 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
     shared = {
         name: getattr(options, name) for name in ("groups", "threshold", "pos_label", "encoding")
     }
-    shared["y_true"] = options.true
+    shared["y_true"] = truth
     shared["na_values"] = options.na_values and [
         w for text in options.na_values for w in text.split(",") if w
     ]

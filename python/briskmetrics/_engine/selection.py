@@ -14,15 +14,16 @@ from .._inputs.positive import as_class
 from .._io.batch import Locate, Role, SourceError
 from .._metrics.metric import Metric
 from .._options import bad_option
-from .._types import Data, Label
+from .._types import Array, Data, Label
 from .batch import Batch
+from .pairing import one_hot_classes, one_hot_labels, paired_models
 from .plan import Layout, Plan, Request, Source, argument_name
 
 type Names = str | Sequence[str]
 # One column, or several that form a matrix: in order, or by class.
 type Matrix = Names | Mapping[str, str] | Mapping[int, str] | Mapping[Label, str]
 # A column for each model, one model's column for each class, or the columns of each model.
-type Models = Matrix | Mapping[str, Matrix]
+type Models = Matrix | Mapping[str, Matrix] | Sequence[Sequence[str]]
 type _Columns = str | tuple[str, ...] | dict[Label, str]
 
 
@@ -40,10 +41,14 @@ def _columns(value: object, argument: str) -> _Columns:
     return dict(value) if isinstance(value, Mapping) else names[0] if len(names) == 1 else names
 
 
-def _models(value: object, argument: str) -> dict[Source, _Columns]:
+def _models(value: object, argument: str, truth: _Columns) -> dict[Source, _Columns]:
     if value is None:
         return {}
-    if not isinstance(value, Mapping):
+    if not isinstance(value, Mapping) and isinstance(truth, tuple) and not isinstance(value, str):
+        is_nested = isinstance(value, list | tuple) and {*map(type, value)} <= {list, tuple}
+        lists = [_names(each, argument) for each in (value if is_nested else [value])]  # type: ignore[attr-defined]
+        value = paired_models(truth, lists, argument)
+    elif not isinstance(value, Mapping):
         names = _names(value, argument)
         require(len(set(names)) == len(names), f"{argument} names a column twice: {[*names]}.")
         value = {name: name for name in names}
@@ -56,6 +61,10 @@ def in_column_order(columns: _Columns) -> tuple[str, ...]:
     if isinstance(columns, dict):
         return tuple(columns[label] for label in in_order(columns))
     return (columns,) if isinstance(columns, str) else columns
+
+
+def as_matrix(columns: Mapping[str, Data], names: Sequence[str]) -> Array:
+    return np.stack([np.asarray(vector(columns[name], name)) for name in names], axis=1)
 
 
 class Selection:
@@ -71,7 +80,10 @@ class Selection:
     ) -> None:
         """`others` name the columns of "sample_weight", "groups" and "clusters"."""
         self.truth = _columns(y_true, "y_true")
-        self.models = _models(y_pred, "y_pred") | _models(y_score, "y_score")
+        self.models = _models(y_pred, "y_pred", self.truth)
+        self.models |= _models(y_score, "y_score", self.truth)
+        # Whether each column of scores goes with one of the truth, and not with a class.
+        self.is_paired = isinstance(self.truth, tuple) and isinstance(y_score, list | tuple)
         self.by = tuple(dict.fromkeys(() if by is None else _names(by, "by")))
         self.others = {argument: name for argument, name in others.items() if name is not None}
         for argument, name in self.others.items():
@@ -79,6 +91,12 @@ class Selection:
                 raise bad_option(argument, "a column name", name)
         named = {frozenset(c) for c in (self.truth, *self.models.values()) if isinstance(c, dict)}
         require(len(named) < 2, "Every model must name its columns by the same classes.")
+        # The class of each column, if the truth is one-hot.
+        self.one_hot: list[Label] | None = None
+        if isinstance(self.truth, tuple):
+            require(len(set(self.truth)) == len(self.truth), "y_true names a column twice.")
+            by_class = [c for c in self.models.values() if isinstance(c, dict)]
+            self.one_hot = one_hot_classes(self.truth, by_class[0]) if by_class else None
 
     def columns_of(self, argument: str) -> list[tuple[str, ...]]:
         """Of each model."""
@@ -88,6 +106,7 @@ class Selection:
         """With the predictions taken as scores, if there are no others."""
         other = copy.copy(self)
         if not self.columns_of("y_score"):
+            other.is_paired = isinstance(self.truth, tuple)
             other.models = {("y_score", model): c for (_, model), c in self.models.items()}
         return other
 
@@ -105,7 +124,7 @@ class Selection:
     def plan(self, request: Request) -> Plan:
         """Making it checks all that needs no rows."""
         named = next((in_order(c) for c in self.models.values() if isinstance(c, dict)), None)
-        if named and isinstance(self.truth, str):
+        if named and (isinstance(self.truth, str) or self.one_hot):
             # Such columns must be matched with their classes, not by position.
             known = [each if each.classes else each.with_classes(named) for each in request.metrics]
             request = request._replace(metrics=known)
@@ -122,7 +141,9 @@ class Selection:
         )
         roles |= dict.fromkeys(self.others.values(), Role.KEY)
         for (argument, _), columns in {("y_true", ""): self.truth, **self.models}.items():
-            is_like_truth = argument != "y_score" and isinstance(columns, str)
+            is_like_truth = argument != "y_score" and (
+                isinstance(columns, str) or truth is Role.LABEL
+            )
             roles |= dict.fromkeys(
                 in_column_order(columns), truth if is_like_truth else Role.NUMBER
             )
@@ -133,9 +154,7 @@ class Selection:
         def gathered(own: _Columns) -> Data:
             if isinstance(own, str):
                 return columns[own]
-            return np.stack(
-                [np.asarray(vector(columns[n], n)) for n in in_column_order(own)], axis=1
-            )
+            return as_matrix(columns, in_column_order(own))
 
         models: dict[str, dict[str, Data]] = {}
         for (argument, model), own in self.models.items():
@@ -145,9 +164,10 @@ class Selection:
             for a in ("sample_weight", "groups")
         )
         by = {name: columns[name] for name in self.by} or None
-        return Batch(
-            gathered(self.truth), models.get("y_pred"), models.get("y_score"), weights, by, groups
-        )
+        truth = gathered(self.truth)
+        if self.one_hot:
+            truth = one_hot_labels(np.asarray(truth), self.one_hot)
+        return Batch(truth, models.get("y_pred"), models.get("y_score"), weights, by, groups)
 
     @contextlib.contextmanager
     def locating_errors(self, locate: Locate) -> Iterator[None]:

@@ -17,6 +17,7 @@ _FOR_SCORES = ["roc_auc", "average_precision"]
 _FOR_PROBABILITIES: list[MetricLike] = ["log_loss", "brier", metric("ece", strategy="quantile")]
 _FOR_TWO_CLASSES = ["accuracy", "precision", "recall", "f1", "mcc"]
 _FOR_MANY_CLASSES = ["accuracy", "f1_macro", "f1_weighted", "mcc"]
+_FOR_MANY_LABELS = ["f1_macro", "f1_micro", "hamming_loss"]
 # More distinct whole numbers than this are more often amounts than classes.
 _FEW_CLASSES = 20
 
@@ -83,6 +84,14 @@ def _for_survey(survey: Survey, has_labels: bool, rule: Rule) -> list[MetricLike
     return [*_FOR_MANY_CLASSES]
 
 
+def _for_columns(survey: Survey, has_labels: bool) -> list[MetricLike]:
+    """For several columns of truth. Each metric is a mean over the columns, or over all cells."""
+    if not survey.true <= {0, 1} or not (survey.scores_per_row or survey.predicted <= {0, 1}):
+        return [*_FOR_VALUES]
+    of_scores = [*_FOR_SCORES, *["multilabel_log_loss"] * survey.are_probabilities]
+    return [*of_scores * bool(survey.scores_per_row), *_FOR_MANY_LABELS * has_labels]
+
+
 def choose(
     look: Look, selection: Selection, threshold: float | None, pos_label: Label | None, plot: bool
 ) -> Defaults:
@@ -95,14 +104,23 @@ def choose(
         survey = take_survey(look, selection := selection.as_scores())
     require(survey.true or survey.has_lists, "There are no rows to evaluate that have no nulls.")
     has_predictions, remarks = bool(selection.columns_of("y_pred")), []
-    if not survey.has_lists:
-        names = _for_survey(survey, has_predictions or threshold is not None, Rule(pos_label))
+    has_labels = has_predictions or threshold is not None
+    is_matrix = not isinstance(selection.truth, str) and not selection.one_hot
+    if is_matrix:
+        names = _for_columns(survey, has_labels)
+    elif not survey.has_lists:
+        names = _for_survey(survey, has_labels, Rule(pos_label))
     elif has_predictions:
         k = longest_list(look, selection)
         names = [f"{name}@{k}" for name in ("map", "ndcg", "precision", "recall")]
     else:
         raise ValueError(f"The column {selection.truth!r} holds lists, so name the metrics (-m).")
-    if names == _FOR_VALUES and survey.scores_per_row and len(survey.true) <= _FEW_CLASSES:
+    if (
+        names == _FOR_VALUES
+        and survey.scores_per_row
+        and len(survey.true) <= _FEW_CLASSES
+        and not is_matrix
+    ):
         remarks.append(
             f"Column {selection.truth!r} has {len(survey.true)} values, which are not two classes, "
             "so they are taken as amounts."
@@ -110,6 +128,7 @@ def choose(
     metrics = [metric(name) for name in [*names, *["group_auc"] * has_groups]]
     if (
         plot
+        and not is_matrix
         and any(each.takes == "labels" for each in metrics)
         and len(survey.classes) <= _FEW_CLASSES
     ):

@@ -12,7 +12,7 @@ from .._engine.plan import Request
 from .._engine.results import results_of
 from .._engine.selection import Matrix, Models, Names, Selection
 from .._engine.stream import Stream
-from .._errors import public, require
+from .._errors import UsageError, public, require
 from .._inputs.labels import label_list
 from .._inputs.positive import as_class
 from .._io.batch import Role, SourceBatch
@@ -20,7 +20,8 @@ from .._io.options import ReadOptions
 from .._io.paths import is_paths
 from .._io.scan import DerivedSource, scan
 from .._io.tables import table_names
-from .._metrics.metric import Metric, MetricLike
+from .._metrics.metric import Metric, MetricLike, metric
+from .._metrics.probability import log_loss
 from .._options import check_flag
 from .._report.report import Report
 from .._report.results import Results
@@ -30,6 +31,7 @@ from .submission import Submission, joined
 if TYPE_CHECKING:
     from .._intervals.intervals import Settings
     from .default_metrics import Defaults
+    from .survey import Look
 
 # Takes the rows read so far, and the share of the source that they are, if that is known.
 type Progress = Callable[[int, float | None], None]
@@ -77,10 +79,32 @@ class Job(NamedTuple):
             self.can_read_again,
             "Name the metrics: choosing them would use up a stream, or cost a cluster a pass.",
         )
+        return choose(self.look, self.selection, threshold, pos_label, plot)
+
+    @property
+    def look(self) -> "Look":
         # Nulls are left for the evaluation to refuse or count.
         options = dataclasses.replace(self.options, drop_nulls=True, is_survey=True)
-        look = functools.partial(scan, self.sample, **vars(options))
-        return choose(look, self.selection, threshold, pos_label, plot)
+        return functools.partial(scan, self.sample, **vars(options))
+
+    def for_columns(self, request: Request) -> Request:
+        """The log loss of paired columns is the mean of theirs, unless they could be classes."""
+        if not self.selection.is_paired or all(m.function is not log_loss for m in request.metrics):
+            return request
+        from .survey import has_one_hot_truth
+
+        require(
+            self.can_read_again and not has_one_hot_truth(self.look, self.selection),
+            "log_loss of these columns may be the mean of each column's, or that of one class in "
+            "each row. For the first, name multilabel_log_loss. For the second, name the scores "
+            "by their classes: y_score={class: column} (--class-scores).",
+            UsageError,
+        )
+        metrics = [
+            metric("multilabel_log_loss", name=m.name, **m.options) if m.function is log_loss else m
+            for m in request.metrics
+        ]
+        return request._replace(metrics=metrics)
 
     def results(
         self, request: Request, settings: "Settings | None" = None, stratify: bool = False
@@ -172,7 +196,8 @@ def default_metrics(
 
     Args:
         source: A table or files, as for `evaluate`, but no stream and no Dask or Spark frame.
-        y_true: The column of true labels, values or relevant items.
+        y_true: The column of true labels, values or relevant items. A list of columns is paired
+            with a list in `y_pred` or `y_score`, and is one-hot beside `{class: column}`.
         y_pred: The column of predicted labels, values or ranked lists, or a list with one for each
             model.
         y_score: The column of scores, or a list with one for each model. `{class: column}` gives
@@ -238,7 +263,8 @@ def evaluate(
             a `Submission`.
         metrics: One metric or a list. Each is a name such as "f1_macro", a `metric(...)`, or a
             function. By default the values choose, which takes another pass.
-        y_true: The column of true labels, values or relevant items.
+        y_true: The column of true labels, values or relevant items. A list of columns is paired
+            with a list in `y_pred` or `y_score`, and is one-hot beside `{class: column}`.
         y_pred: The column of predicted labels, values or ranked lists, or a list with one for each
             model.
         y_score: The column of scores, or a list with one for each model. `{class: column}` gives
@@ -304,6 +330,7 @@ def evaluate(
     if metrics is None:
         metrics, selection, remarks = job.defaults(threshold, pos_label)
         job = job._replace(selection=selection)
-    results = job.results(checked_request(metrics, threshold, pos_label), settings, stratify)
+    request = job.for_columns(checked_request(metrics, threshold, pos_label))
+    results = job.results(request, settings, stratify)
     results.remarks += remarks
     return Report(results)

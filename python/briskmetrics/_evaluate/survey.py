@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from .._engine.selection import Selection, in_column_order
+from .._engine.pairing import is_one_hot
+from .._engine.selection import Selection, as_matrix, in_column_order
 from .._inputs.items import item_lists
 from .._inputs.keys import group_keys
 from .._inputs.labels import in_order
@@ -77,13 +78,14 @@ class Survey:
 def take_survey(look: Look, selection: Selection) -> Survey:
     """Reads until the source ends, or more rows would change nothing."""
     truth, scores = in_column_order(selection.truth), selection.columns_of("y_score")
-    if len(truth) > 1:
-        raise ValueError("For several columns of y_true, name the metrics.")
-    labels = [*truth, *(name for names in selection.columns_of("y_pred") for name in names)]
+    labels = [
+        *(() if selection.one_hot else truth),
+        *(name for names in selection.columns_of("y_pred") for name in names),
+    ]
     roles = dict.fromkeys(labels, Role.LABEL) | {n: Role.NUMBER for names in scores for n in names}
 
     def consume(batches: Iterator[SourceBatch]) -> Survey:
-        survey, unseen = Survey(), set(roles)
+        survey, unseen = Survey(set(selection.one_hot or ())), set(roles)
         for batch in (batch for batch in batches if batch.rows):
             columns = batch.columns  # A solution and a submission come in turns.
             with selection.locating_errors(batch.locate):
@@ -103,6 +105,20 @@ def take_survey(look: Look, selection: Selection) -> Survey:
         return look(roles, consume)
     except UnexpectedList:
         return Survey(has_list_columns=True)
+
+
+def has_one_hot_truth(look: Look, selection: Selection) -> bool:
+    """Reads until a row shows that it has not."""
+    names = in_column_order(selection.truth)
+
+    def consume(batches: Iterator[SourceBatch]) -> bool:
+        for batch in (batch for batch in batches if batch.rows):
+            with selection.locating_errors(batch.locate):
+                if not is_one_hot(as_matrix(batch.columns, names)).all():
+                    return False
+        return True
+
+    return look(dict.fromkeys(names, Role.LABEL), consume)
 
 
 def longest_list(look: Look, selection: Selection) -> int:
