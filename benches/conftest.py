@@ -1,4 +1,4 @@
-"""Collect the goals' verdicts and end the run with their table."""
+"""Fail each test that misses a goal, and end the run with the table of all verdicts."""
 
 import shlex
 
@@ -7,6 +7,7 @@ import pytest
 from .tables import provenance, verdict_table, write_sections
 
 VERDICTS = pytest.StashKey[list]()
+HAS_OTHER_FAILURE = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser):
@@ -14,8 +15,23 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
-def verdicts(request):
-    return request.config.stash.setdefault(VERDICTS, [])
+def verdicts():
+    """The list to which a test adds its verdicts. A missed one fails the test."""
+    return []
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    try:
+        yield
+    except Exception, pytest.fail.Exception:
+        item.config.stash[HAS_OTHER_FAILURE] = True
+        raise
+    verdicts = item.funcargs.get("verdicts", [])
+    item.config.stash.setdefault(VERDICTS, []).extend(verdicts)
+    # A goal whose peer is absent was not shown to be met.
+    if missed := [verdict for verdict in verdicts if not verdict.met]:
+        pytest.fail(verdict_table(missed), pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -29,7 +45,9 @@ def pytest_terminal_summary(terminalreporter, exitstatus, config):
     terminalreporter.section("goals")
     terminalreporter.write_line(text)
     if config.getoption("--write", False):
-        if exitstatus == pytest.ExitCode.OK:
-            write_sections({"goals": text})
+        ran_to_the_end = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        is_broken = config.stash.get(HAS_OTHER_FAILURE, False) or "error" in terminalreporter.stats
+        if ran_to_the_end and not is_broken:
+            write_sections({"goals": text})  # Missed goals are published too.
         else:
-            terminalreporter.write_line("Nothing was written, because the run failed.")
+            terminalreporter.write_line("Nothing was written, because the run broke down.")

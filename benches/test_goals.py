@@ -1,4 +1,4 @@
-"""The speed and memory goals. A missed goal is reported; a wrong answer fails."""
+"""The speed and memory goals. A missed goal fails, as does a wrong answer."""
 
 import re
 
@@ -127,11 +127,11 @@ def test_extra_memory(name, verdicts):
 
 def test_import(verdicts):
     seconds, others = footprint.import_cost(OURS, repeats=7)
-    cost, loaded = duration(seconds), ", ".join(others) or "none"
-    verdicts += [
-        Verdict("import, beyond NumPy's", cost, "", cost, "at most 30 ms", seconds <= 0.03),
-        Verdict("other packages imported", loaded, "", loaded, "none", not others),
-    ]
+    assert not others, "NumPy is the only package that the import may load"
+    cost = duration(seconds)
+    verdicts.append(
+        Verdict("import, beyond NumPy's", cost, "", cost, "at most 30 ms", seconds <= 0.03)
+    )
 
 
 @pytest.fixture(scope="module")
