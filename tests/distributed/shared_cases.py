@@ -9,11 +9,12 @@ from briskmetrics._distributed.job import Limits
 ROWS = 6000
 # Small enough that these logs need many chunks, ranges and buckets, and a thinned sample.
 TINY = Limits(rows=700, groups=20, sample=500)
+QUANTILE_ECE = bm.metric("ece", strategy="quantile")
 RANKING = ["roc_auc", "average_precision", "ks", "gini", bm.metric("roc_auc", max_fpr=0.3)]
 RANKING += [
     bm.metric("sensitivity_at_specificity", specificity=0.9),
     bm.metric("precision_at_recall", recall=0.8),
-    bm.metric("ece", strategy="quantile"),
+    QUANTILE_ECE,
 ]
 SUMS = ["log_loss", "ece", "r2", "max_error", "pearson", "wape", "calibration_ratio"]
 GROUP_AUCS = [bm.metric("gauc", average=each) for each in ("rows", "uniform", "positives")]

@@ -11,7 +11,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from shared_cases import BROAD, GROUP_AUCS, RANKING, ROWS, TINY, assert_same, logs, request
+from shared_cases import (
+    BROAD,
+    GROUP_AUCS,
+    QUANTILE_ECE,
+    RANKING,
+    ROWS,
+    TINY,
+    assert_same,
+    logs,
+    request,
+)
 from sklearn import metrics as reference
 
 import briskmetrics as bm
@@ -128,7 +138,12 @@ SCORES = {
 @pytest.mark.parametrize("weight", [{}, {"sample_weight": "weight"}])
 def test_ties_never_straddle_a_boundary(frame, kind, weight):
     scores = SCORES[kind](np.random.default_rng(2), frame["a"].to_numpy())
-    check(frame.assign(a=scores), request(RANKING, **weight))
+    frame, metrics = frame.assign(a=scores), RANKING
+    if scores.min() < 0 or scores.max() > 1:
+        metrics = [metric for metric in RANKING if metric is not QUANTILE_ECE]
+        with pytest.raises(ValueError, match=r"row \d+, column 'a': .* outside \[0, 1\]"):
+            bm.evaluate(spread(frame), **request([QUANTILE_ECE], **weight))
+    check(frame, request(metrics, **weight))
 
 
 @pytest.mark.parametrize("label", [0, 1])
@@ -194,12 +209,19 @@ def test_a_dominant_score_or_group_overloads_no_range(asked, traffic, monkeypatc
 @pytest.mark.parametrize("name", ["rankings", "weighted, by two columns", "several classes"])
 def test_what_reaches_the_driver_does_not_grow_with_the_rows(name, traffic, monkeypatch):
     monkeypatch.setattr(run, "LIMITS", run.Limits())
-    fetched = []
-    for rows in (20_000, 200_000):
-        traffic["fetched"].clear()
-        bm.evaluate(spread(logs(rows=rows), 4), **BROAD[name])
-        fetched.append(sum(traffic["fetched"]))
-    assert 0 < fetched[1] < 1.2 * fetched[0] < 40_000
+    # Quantile bins are 40 numbers for each group and model, so they have a budget of their own.
+    metrics = BROAD[name]["metrics"]
+    asked = [BROAD[name] | {"metrics": [each for each in metrics if each is not QUANTILE_ECE]}]
+    if len(asked[0]["metrics"]) < len(metrics):
+        unused = {"groups": None, "threshold": None}
+        asked.append(BROAD[name] | unused | {"metrics": [QUANTILE_ECE]})
+    for each in asked:
+        fetched = []
+        for rows in (20_000, 200_000):
+            traffic["fetched"].clear()
+            bm.evaluate(spread(logs(rows=rows), 4), **each)
+            fetched.append(sum(traffic["fetched"]))
+        assert 0 < fetched[1] < 1.2 * fetched[0] < 40_000
 
 
 def test_a_report_pickles_with_its_overall_values(frame):

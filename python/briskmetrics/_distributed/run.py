@@ -71,12 +71,12 @@ def _table(orderings: list[Ordering], number: int, ranges: Ranges, found: Swept)
         addresses = range(start * len(orderings) + number, stop * len(orderings), len(orderings))
         if addresses[0] not in found.ranges:
             raise changed()
-        fields = np.stack([found.ranges[address] for address in addresses], axis=1)
-        large.append(
-            [each.combine(own) for each, own in zip(ordering.shuffles, fields, strict=True)]
-        )
+        by_part = zip(*(found.ranges[address] for address in addresses), strict=True)
+        pairs = zip(ordering.shuffles, by_part, strict=True)
+        large.append([each.combine(np.array(own)) for each, own in pairs])
     if large:
-        tables.append(condensed(ordering, Table(ranges.large, np.stack(large, axis=-1))))
+        fields = [np.stack(cells, axis=-1) for cells in zip(*large, strict=True)]
+        tables.append(condensed(ordering, Table(ranges.large, fields)))
     return functools.reduce(added, tables)
 
 
@@ -89,7 +89,8 @@ def _summaries(tables: dict[Ordering, Table], state: State) -> dict[Part, Weighe
             places = places_in(state.keys, keys)
             if not len(places) == places.max() + 1 == state.slot_count:
                 raise changed()
-            fields = fields[..., np.argsort(places)]
+            order = np.argsort(places)
+            fields = [own[:, order] for own in fields]
         for part, shuffle, own in zip(ordering.parts, ordering.shuffles, fields, strict=True):
             found[part] = shuffle.from_fields(own if ordering.uses_by else own[:, 0].tolist())
     return found

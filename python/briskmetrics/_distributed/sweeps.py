@@ -15,34 +15,30 @@ from .shuffle import Bundle, Scored, Slice
 
 
 class Table(NamedTuple):
-    """`fields` are [part, field, cell or slot]."""
+    """`fields` has a [field, cell or slot] for each part."""
 
     keys: Keys
-    fields: Array
+    fields: list[Array]
 
 
 class Swept(NamedTuple):
     rows: int
     # By ordering: the condensed cells of buckets.
     whole: dict[int, Table]
-    # By address: the [part, field] of one range.
-    ranges: dict[int, Array]
+    # By address: the fields of each part in one range.
+    ranges: dict[int, list[Array]]
 
 
 def _fields(
     ordering: Ordering, pieces: Sequence[Scored], slots: Slots, position: list[float] | None
-) -> Array:
+) -> list[Array]:
     classes, scores, weights = zip(*pieces, strict=True)
     filled = [
         np.ones(len(s), np.uint8) if w is None else w for s, w in zip(scores, weights, strict=True)
     ]
     joined = None if all(w is None for w in weights) else np.concatenate(filled, dtype=np.float64)
     rows = Columns(np.concatenate(classes), np.concatenate(scores), joined, slots)
-    found = [shuffle.sweep(rows, position) for shuffle in ordering.shuffles]
-    padded = np.zeros((len(found), max(map(len, found)), *found[0].shape[1:]))
-    for place, fields in zip(padded, found, strict=True):
-        place[: len(fields)] = fields
-    return padded
+    return [shuffle.sweep(rows, position) for shuffle in ordering.shuffles]
 
 
 def swept(job: Job, address: int, contents: Iterator[Slice | Bundle]) -> Swept:
@@ -74,18 +70,19 @@ def swept(job: Job, address: int, contents: Iterator[Slice | Bundle]) -> Swept:
 
 def condensed(ordering: Ordering, table: Table) -> Table:
     """From cells to slots, of which each has a cell for every value of `groups`."""
-    slots, keys = regrouped(table.keys[: -ordering.uses_groups or None], table.fields.shape[-1])
+    slots, keys = regrouped(table.keys[: -ordering.uses_groups or None], table.fields[0].shape[-1])
     pairs, count = zip(ordering.shuffles, table.fields, strict=True), len(keys[0]) if keys else 1
-    return Table(keys, np.array([each.condense(own, (slots, count)) for each, own in pairs]))
+    return Table(keys, [each.condense(own, (slots, count)) for each, own in pairs])
 
 
 def added(first: Table, second: Table) -> Table:
-    fields = np.concatenate([first.fields, second.fields], axis=-1)
-    slots, keys = regrouped(end_to_end([first.keys, second.keys]), fields.shape[-1])
-    total = np.zeros((*fields.shape[:2], len(keys[0]) if keys else 1))
-    total[..., slots[: first.fields.shape[-1]]] = first.fields
-    total[..., slots[first.fields.shape[-1] :]] += second.fields
-    return Table(keys, total)
+    own, other = first.fields[0].shape[-1], second.fields[0].shape[-1]
+    slots, keys = regrouped(end_to_end([first.keys, second.keys]), own + other)
+    totals = [np.zeros((len(fields), len(keys[0]) if keys else 1)) for fields in first.fields]
+    for total, mine, theirs in zip(totals, first.fields, second.fields, strict=True):
+        total[:, slots[:own]] = mine
+        total[:, slots[own:]] += theirs
+    return Table(keys, totals)
 
 
 def merged(first: Swept, second: Swept) -> Swept:
