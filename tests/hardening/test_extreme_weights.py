@@ -15,9 +15,12 @@ WEIGHTS = np.random.default_rng(0).random(ROWS) + 1
 def assert_scales(case, scale):
     """Each number of the result is a score, which stays, or a weight, which scales."""
     columns = data(case.kind, ROWS)
-    plain, got = flat(case.run(columns, WEIGHTS)), flat(case.run(columns, WEIGHTS * scale))
-    is_weight = flat(case.run(columns, WEIGHTS * 2)) != plain
-    assert_close(got, plain * np.where(is_weight, scale, 1), str(scale))
+    # Quantiles count a weight of 2 as two rows, and so interpolate less than with a weight of 1.
+    # They are free of the scale only where weights are below 1, or far above it.
+    unit = 2.0 ** (80 if scale > 1 else -8) if "quantile" in str(case) else 1
+    plain, got = flat(case.run(columns, WEIGHTS * unit)), flat(case.run(columns, WEIGHTS * scale))
+    is_weight = flat(case.run(columns, WEIGHTS * unit * 2)) != plain
+    assert_close(got, plain * np.where(is_weight, scale / unit, 1), str(scale))
 
 
 @pytest.mark.parametrize("case", WEIGHTED, ids=str)

@@ -19,18 +19,24 @@ _OUT_OF_RANGE = "The correlation cannot be computed for values so large or small
 _LEAST_SPREAD = 1e-300
 
 
+def _is_in_range(spread: Value) -> Value:
+    return (spread > _LEAST_SPREAD) & (spread < math.inf)
+
+
 def _linear(sums: Sums) -> Value:
     check_single_output("pearson", sums.outputs)
     (_, true_offset, true_spread), (*_, spread) = sums.moments(0), sums.moments(3)
     constant = (true_spread == 0) | (spread == 0)
-    is_usable = (true_spread > _LEAST_SPREAD) & (true_spread < math.inf)
-    is_usable &= (spread > _LEAST_SPREAD) & (spread < math.inf)
+    # Variances, so that the scale of the weights changes no bit.
+    true_variance, variance = (ratio(each, abs(sums.weight)) for each in (true_spread, spread))
+    is_usable = _is_in_range(true_spread) & _is_in_range(true_variance)
+    is_usable &= _is_in_range(spread) & _is_in_range(variance)
     warn(_CONSTANT, where=constant)
     warn(_OUT_OF_RANGE, where=choose(is_usable | constant, False, True))
     true_spread = choose(is_usable, true_spread, math.nan)
     # In this order, equal columns give exactly 1.
     slope = ratio(sums.sum(6) - true_offset * sums.sum(4), true_spread)
-    value = slope * ratio(root(true_spread), root(spread))
+    value = slope * ratio(root(true_variance), root(variance))
     return plain(choose(value > 1, 1.0, choose(value < -1, -1.0, value)))
 
 
