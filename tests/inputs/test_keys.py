@@ -324,7 +324,18 @@ def test_keys_of_different_kinds_are_refused():
 
 
 @pytest.mark.parametrize(
-    "saved", [[[1, 1]], [[1, "a"]], [[[1]]], [[float("nan")]], [np.zeros((1, 1))], [[]], [], [7]]
+    "saved",
+    [
+        [[1, 1]],
+        [[1, "a"]],
+        [[[{}]]],
+        [[[1], [1]]],
+        [[float("nan")]],
+        [np.zeros((1, 1))],
+        [[]],
+        [],
+        [7],
+    ],
 )
 def test_damaged_keys_are_refused(saved):
     with pytest.raises(ValueError):

@@ -22,7 +22,16 @@ WORDS = {
     "koi8_r": ["Москва кот собака"],
     "cp866": ["Москва кот собака"],
     "euc_jp": ["東京 大阪 ねこ"],
-    "cp1252": ["café", "Ñandú", "à Málaga", "più Évry", "€ ±5 µg", "ação não", "hyvää Größe"],
+    "cp1252": [
+        "café",
+        "Ñandú",
+        "à Málaga",
+        "più Évry",
+        "€ ±5 µg",
+        "ação não",
+        "hyvää Größe",
+        "“x”",
+    ],
 }
 
 
@@ -30,7 +39,7 @@ def table(keys):
     return "k,s\n" + "".join(f"{key},0.5\n" for key in keys)
 
 
-@pytest.mark.filterwarnings("ignore:a.csv is read as cp1252")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("encoding", "keys"), [(name, text.split()) for name in WORDS for text in WORDS[name]]
 )
@@ -47,6 +56,13 @@ def test_short_files_read_as_written(encoding, keys, write, read, any_block_size
 def test_the_first_byte_above_ascii_may_come_late(encoding, word, write, read):
     keys = ["Oslo"] * 600_000 + [word, "Oslo"]
     assert read(write(table(keys).encode(encoding)), KEY) == {"k": keys}
+
+
+def test_two_likely_encodings_are_refused_with_both_readings(write, read):
+    path = write(table(["何", "左"]).encode("gbk"))
+    with pytest.raises(ValueError, match=r"a.csv has '부' if .* cp949, and '何' if .*--encoding"):
+        read(path, KEY)
+    assert read(path, KEY, encoding="gbk") == {"k": ["何", "左"]}
 
 
 def test_a_cut_character_leaves_the_rest_as_utf8(write, read):

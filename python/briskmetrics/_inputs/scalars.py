@@ -31,6 +31,11 @@ class Compound(tuple[Any, ...]):
     def __lt__(self, other: tuple[Any, ...]) -> bool:
         return [(part is None, part) for part in self] < [(part is None, part) for part in other]
 
+    def __str__(self) -> str:
+        """As a tuple prints, but with times and the like as people write them."""
+        parts = [repr(part) if isinstance(part, str) else str(part) for part in self]
+        return f"({parts[0]},)" if len(parts) == 1 else f"({', '.join(parts)})"
+
 
 def restored_label(saved: object) -> Label:
     """A state file has lists in place of compound keys."""

@@ -9,14 +9,14 @@ import re
 from .batch import SourceError, quoted
 from .csv_header import Header, Row, fold
 from .text_blocks import Block, TextFile
-from .text_missing import NOT_AVAILABLE, NUMBER_OR_TRUTH
+from .text_missing import NO_LABEL, NUMBER_OR_TRUTH
 
 _TOTAL = re.compile(rb"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def _is_value(cell: str) -> bool:
     """Whether the cell would be at home in a column of numbers, dates or truth values."""
-    pattern = rf"{NUMBER_OR_TRUTH}|{NOT_AVAILABLE}|[\[{{]?[0-9][-+0-9.,:/TZ \]}}]*|"
+    pattern = rf"{NUMBER_OR_TRUTH}|{NO_LABEL}|[\[{{]?[0-9][-+0-9.,:/TZ \]}}]*|"
     return re.fullmatch(pattern, cell) is not None
 
 

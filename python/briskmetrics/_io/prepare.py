@@ -36,6 +36,8 @@ def _without_nulls(
         adapter, column = columns[name]
         # The kernels find NaN in numbers and labels as they go, which saves a pass here.
         mask = adapter.missing(column, drop_nulls or roles[name] in (Role.KEY, Role.ITEMS))
+        if roles[name] is Role.KEY and mask is not None and (nested := adapter.nested(column)):
+            mask = nested.nulls  # A list with a null in it is a key like any other.
         if mask is not None and mask.any():
             masks[name] = mask
     if not masks:

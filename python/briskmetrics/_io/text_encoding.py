@@ -1,12 +1,11 @@
 """Turn text that is not UTF-8, and has no byte-order mark, into UTF-8."""
 
 import re
-import warnings
 
 import numpy as np
 
 from .arrow import is_utf8
-from .batch import quoted
+from .batch import SourceError, quoted
 from .options import ENCODING
 
 _WESTERN = "cp1252"
@@ -15,8 +14,8 @@ _CANDIDATES = [
     *(_WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("koi8-r", "cp866", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 ]
-# Given a word or two, the detector may put another encoding just ahead of the usual one.
-_CLEAR_LEAD = 0.02
+# The likeliest encoding must score this many times as high as any that reads differently.
+_CLEAR_LEAD = 2
 _BETWEEN_WORDS = bytes.maketrans(bytes(range(ord("@"))), b" " * ord("@"))
 
 
@@ -55,7 +54,7 @@ def _from_western(text: bytes) -> bytes:
 
 def _detect(text: bytes, name: str) -> str:
     words = dict.fromkeys(text.translate(_BETWEEN_WORDS).split())
-    sample = b"\n".join(word for word in words if not word.isascii())
+    sample = b"".join(word + b"\n" for word in words if not word.isascii())
     as_utf8 = sample.decode(errors="replace")
     non_ascii = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
     if 2 * as_utf8.count("\ufffd") < non_ascii:  # UTF-8 with a stray byte.
@@ -66,15 +65,23 @@ def _detect(text: bytes, name: str) -> str:
         sample, ignore_threshold=True, include_encodings=_CANDIDATES, compat_names=False
     )
     scores = {each["encoding"] or _WESTERN: each["confidence"] for each in found}
-    best = max(scores, key=scores.__getitem__)
-    if _WESTERN not in scores or scores[best] >= scores[_WESTERN] + _CLEAR_LEAD:
-        return best
-    for word in sample.split() if scores[best] > scores[_WESTERN] else ():
-        if (usual := word.decode(_WESTERN, "replace")) != (other := word.decode(best, "replace")):
-            warnings.warn(
-                f"{name} is read as {_WESTERN}, in which it has {quoted(usual)}. If that should "
-                f"be {quoted(other)}, as in {best}, pass {ENCODING}.",
-                stacklevel=1,
-            )
-            break
-    return _WESTERN
+    # Most Chinese characters in GBK also read as two Thai letters, which chardet overrates.
+    if "cp874" in scores and scores["cp874"] < 4 * scores.get("gb18030", 0):
+        del scores["cp874"]
+    best, *others = sorted(scores, key=scores.__getitem__, reverse=True)
+    if _WESTERN in scores and scores[best] <= _needed_to_beat(scores[_WESTERN]):
+        return _WESTERN
+    for rival in (other for other in others if _CLEAR_LEAD * scores[other] > scores[best]):
+        for word in sample.split():
+            one, other = word.decode(best, "replace"), word.decode(rival, "replace")
+            if one != other:
+                raise SourceError(
+                    f"{name} has {quoted(one)} if it is in {best}, and {quoted(other)} if it is "
+                    f"in {rival}; give its encoding with {ENCODING}"
+                )
+    return best
+
+
+def _needed_to_beat(western: float) -> float:
+    """On a word or two, chardet often rates cp1250 above cp1252, which is far more common."""
+    return max(_CLEAR_LEAD * western, min(western + 0.02, 20 * western + 0.002))

@@ -6,7 +6,9 @@ from .arrow import Array, count_matches, first_true, matches, null_where, recode
 from .batch import Locate, Retype, Role, Roles, SourceBatch, SourceError, cell_error, quoted
 from .options import NA_VALUES, ReadOptions
 
-NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|nan|null|none|\\n|#(div/0|null|num|ref|value)!|#name\?)"
+NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|nan|null|none|\\n)"
+# Among labels, a spreadsheet's errors count too. Among scores they are refused as no numbers.
+NO_LABEL = rf"({NOT_AVAILABLE}|(?i:#(div/0|null|num|ref|value)!|#name\?))"
 # What SAS, Stata, Weka and people write for a missing value, but which may also be a class.
 _MARK = r"(?i:[-.?–—]|--|missing)"
 NUMBER_OR_TRUTH = (
@@ -73,10 +75,10 @@ class MissingWords:
     def _may_hold_them(self, name: str, batch: SourceBatch) -> bool:
         values = batch.columns[name].dictionary
         if name in self._with_words:
-            return self._drops(name) and count_matches(values, NOT_AVAILABLE) > 0
+            return self._drops(name) and count_matches(values, NO_LABEL) > 0
         if plain := count_matches(values, NUMBER_OR_TRUTH):
             self._with_values.add(name)
-        missing = count_matches(values, NOT_AVAILABLE) if plain < len(values) else 0
+        missing = count_matches(values, NO_LABEL) if plain < len(values) else 0
         marks = 0
         if plain + missing < len(values) and self._drops(name):
             marks = count_matches(values, _MARK)
@@ -87,10 +89,10 @@ class MissingWords:
         return missing > 0
 
     def _settled(self, name: str, column: Array, locate: Locate) -> Array:
-        row, word = _first(column, NOT_AVAILABLE)
+        row, word = _first(column, NO_LABEL)
         if not self._is_among_words(name):
             self._nulled.setdefault(name, (locate, row, word))
-            found = matches(column.dictionary, f"^{NOT_AVAILABLE}$")
+            found = matches(column.dictionary, f"^{NO_LABEL}$")
             return recode(null_where(found, column.dictionary), column.indices)
         if self._drops(name):
             raise _ambiguous(locate(row), name, word)
