@@ -33,10 +33,11 @@ __all__ = [
     "multilabel_confusion_matrix", "multilabel_log_loss", "ndcg_at_k", "ndcg_score",
     "normalized_entropy", "npv", "pearson", "positive_rate", "ppv", "precision_at_k",
     "precision_at_recall", "precision_recall_curve", "precision_recall_fscore_support",
-    "precision_score", "quadratic_weighted_kappa", "qwk_thresholds", "r2_score", "recall_at_k",
-    "recall_score", "reciprocal_rank_at_k", "roc_auc_score", "roc_curve", "root_mean_squared_error",
-    "root_mean_squared_log_error", "sensitivity", "sensitivity_at_specificity", "set_num_threads",
-    "simd_level", "smape", "spearman", "specificity", "textbook", "top_k_accuracy_score", "wape",
+    "precision_score", "quadratic_weighted_kappa", "quantiles", "qwk_thresholds", "r2_score",
+    "recall_at_k", "recall_score", "reciprocal_rank_at_k", "roc_auc_score", "roc_curve",
+    "root_mean_squared_error", "root_mean_squared_log_error", "sensitivity",
+    "sensitivity_at_specificity", "set_num_threads", "simd_level",
+    "smape", "spearman", "specificity", "textbook", "top_k_accuracy_score", "wape",
     "zero_one_loss",
 ]
 __version__ = _core.VERSION
@@ -45,6 +46,7 @@ __version__ = _core.VERSION
 if _typing.TYPE_CHECKING:
     from . import boosting as boosting
     from ._engine.evaluator import Evaluator
+    from ._engine.slices import quantiles
     from ._evaluate.evaluate import default_metrics, evaluate
     from ._evaluate.submission import Submission
     from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
@@ -55,6 +57,7 @@ if _typing.TYPE_CHECKING:
 else:
     _LAZY = {
         "._engine.evaluator": "Evaluator",
+        "._engine.slices": "quantiles",
         "._evaluate.evaluate": "default_metrics evaluate",
         "._evaluate.submission": "Submission",
         "._intervals.intervals": "Comparison Interval compare confidence_interval",

@@ -71,7 +71,7 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         ("--pred", "COL", "a model's predicted labels, values or ranked items"),
         ("--score", "COL", "a model's scores or probabilities of the positive class"),
         ("--class-scores", "CLASS=COL,...", "a model's score for each class; once per model"),
-        ("--by", "COL", "also report each group of rows"),
+        ("--by", "COL", "also report each group of rows; 'quantiles(COL,10)' cuts numbers"),
     ]:
         add(flag, metavar=metavar, action="append", default=[], help=text)
     add("--weight", metavar="COL", help="the weight of each row")

@@ -1,9 +1,11 @@
 """Runs a command: from its options to a call of `evaluate`, then the output."""
 
 import argparse
+import itertools
 import re
 from typing import Any
 
+from .._engine.slices import Quantiles, quantiles
 from .._errors import UsageError
 from .._evaluate.evaluate import Progress, default_metrics, evaluate
 from .._evaluate.submission import Submission
@@ -12,6 +14,8 @@ from .._metrics.metric import Metric, metric
 from .._report.report import Report
 from .metric_names import listing, read_metrics
 from .output import ProgressLine, write_report
+
+_QUANTILES = re.compile(r"\s*,?\s*\bquantiles\(\s*(.+?)\s*(?:,\s*(\d+)\s*)?\)\s*(?:,\s*|$)")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -49,6 +53,18 @@ def _columns(texts: list[str], files: object, encoding: str | None) -> list[str]
         is_whole = "," not in text or text.casefold() in present
         names += [text] if is_whole else [name.strip() for name in text.split(",")]
     return list(dict.fromkeys(names))
+
+
+def _groups(texts: list[str], files: object, encoding: str | None) -> list[str | Quantiles]:
+    """Columns, among which `quantiles(score,10)` or `quantiles(score)` is one that is cut."""
+    groups: list[str | Quantiles] = []
+    for text in texts:
+        plain, *rest = _QUANTILES.split(text)
+        groups += _columns([plain] if plain or not rest else [], files, encoding)
+        for column, count, plain in itertools.batched(rest, 3, strict=True):
+            groups.append(quantiles(column, int(count)) if count else quantiles(column))
+            groups += _columns([plain] if plain else [], files, encoding)
+    return groups
 
 
 def _paired(texts: list[str], files: object, encoding: str | None) -> list[list[str]] | None:
@@ -145,7 +161,7 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
         **columns(are_scores),
         **shared,
         sample_weight=options.weight,
-        by=_columns(options.by, true_files, encoding),
+        by=_groups(options.by, true_files, encoding),
         drop_nulls=options.drop_nulls,
         confidence=options.ci,
         clusters=options.clusters,

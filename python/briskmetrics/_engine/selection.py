@@ -18,7 +18,9 @@ from .._types import Array, Data, Label
 from .batch import Batch
 from .pairing import one_hot_classes, one_hot_labels, paired_models
 from .plan import Layout, Plan, Request, Source, argument_name
+from .slices import Quantiles, Slices
 
+type By = str | Quantiles | Sequence[str | Quantiles]
 type Names = str | Sequence[str]
 # One column, or several that form a matrix: in order, or by class.
 type Matrix = Names | Mapping[str, str] | Mapping[int, str] | Mapping[Label, str]
@@ -57,6 +59,14 @@ def _models(value: object, argument: str, truth: _Columns) -> dict[Source, _Colu
     return {(argument, str(model)): _columns(each, argument) for model, each in value.items()}
 
 
+def _groups(by: object) -> tuple[tuple[str, ...], list[Quantiles]]:
+    given = [] if by is None else by if isinstance(by, list | tuple) else [by]
+    names = _names([each.column if isinstance(each, Quantiles) else each for each in given], "by")
+    require(len(set(names)) == len(set(given)), "by names a column twice, cut in different ways.")
+    cut = [each for each in dict.fromkeys(given) if isinstance(each, Quantiles)]
+    return tuple(dict.fromkeys(names)), cut
+
+
 def in_column_order(columns: _Columns) -> tuple[str, ...]:
     if isinstance(columns, dict):
         return tuple(columns[label] for label in in_order(columns))
@@ -75,7 +85,7 @@ class Selection:
         y_true: Matrix,
         y_pred: Models | None,
         y_score: Models | None,
-        by: Names | None,
+        by: By | None,
         **others: str | None,
     ) -> None:
         """`others` name the columns of "sample_weight", "groups" and "clusters"."""
@@ -84,7 +94,9 @@ class Selection:
         self.models |= _models(y_score, "y_score", self.truth)
         # Whether each column of scores goes with one of the truth, and not with a class.
         self.is_paired = isinstance(self.truth, tuple) and isinstance(y_score, list | tuple)
-        self.by = tuple(dict.fromkeys(() if by is None else _names(by, "by")))
+        self.by, self.quantiles = _groups(by)
+        # Of each column that is cut at its quantiles, once a pass has found them.
+        self.slices: dict[str, Slices] = {}
         self.others = {argument: name for argument, name in others.items() if name is not None}
         for argument, name in self.others.items():
             if not isinstance(name, str):
@@ -147,6 +159,8 @@ class Selection:
             roles |= dict.fromkeys(
                 in_column_order(columns), truth if is_like_truth else Role.NUMBER
             )
+        for name in (each.column for each in self.quantiles):
+            roles[name] = roles[name] if roles[name] is Role.LABEL else Role.NUMBER
         weight = self.others.get("sample_weight")
         return roles if weight is None else roles | {weight: Role.NUMBER}
 
@@ -163,11 +177,14 @@ class Selection:
             columns[self.others[a]] if a in self.others else None
             for a in ("sample_weight", "groups")
         )
-        by = {name: columns[name] for name in self.by} or None
+        by = {name: columns[name] for name in self.by}
+        by |= {name: slices.labels(columns[name], name) for name, slices in self.slices.items()}
         truth = gathered(self.truth)
         if self.one_hot:
             truth = one_hot_labels(np.asarray(truth), self.one_hot)
-        return Batch(truth, models.get("y_pred"), models.get("y_score"), weights, by, groups)
+        return Batch(
+            truth, models.get("y_pred"), models.get("y_score"), weights, by or None, groups
+        )
 
     @contextlib.contextmanager
     def locating_errors(self, locate: Locate) -> Iterator[None]:

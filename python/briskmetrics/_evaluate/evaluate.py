@@ -1,16 +1,20 @@
 """Metrics over the named columns of a table, a stream or files."""
 
 import contextlib
+import copy
 import dataclasses
 import functools
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from .._distributed import engine_for
 from .._engine.evaluator import checked_request
 from .._engine.plan import Request
 from .._engine.results import results_of
-from .._engine.selection import Matrix, Models, Names, Selection
+from .._engine.selection import By, Matrix, Models, Selection
+from .._engine.slices import Slices, checked_values
 from .._engine.stream import Stream
 from .._errors import UsageError, public, require
 from .._inputs.labels import label_list
@@ -25,7 +29,7 @@ from .._metrics.probability import log_loss
 from .._options import check_flag
 from .._report.report import Report
 from .._report.results import Results
-from .._types import Label
+from .._types import Array, Label
 from .submission import Submission, joined
 
 if TYPE_CHECKING:
@@ -105,6 +109,31 @@ class Job(NamedTuple):
             for m in request.metrics
         ]
         return request._replace(metrics=metrics)
+
+    def with_slices(self, request: Request) -> "Job":
+        """With the cuts of `by=quantiles(...)`, among the rows that will be evaluated."""
+        if not (selection := copy.copy(self.selection)).quantiles:
+            return self
+        require(
+            self.can_read_again,
+            "quantiles must read its column first, which a stream or a Dask or Spark frame does "
+            "not allow. Add a column of slices to it, and pass that as by.",
+        )
+        counts = {each.column: each.count for each in selection.quantiles}
+        roles = selection.roles(request.metrics)
+        roles = roles if self.options.drop_nulls else {name: roles[name] for name in counts}
+
+        def consume(batches: Iterator[SourceBatch]) -> dict[str, Slices]:
+            pieces: dict[str, list[Array]] = {}
+            for batch in (batch for batch in batches if batch.rows):
+                with selection.locating_errors(batch.locate):
+                    for name in counts:
+                        values = checked_values(batch.columns[name], name)
+                        pieces.setdefault(name, []).append(values)
+            return {n: Slices.of(np.concatenate(pieces.pop(n)), counts[n]) for n in [*pieces]}
+
+        selection.slices = scan(self.source, roles, consume, **vars(self.options))
+        return self._replace(selection=selection)
 
     def results(
         self, request: Request, settings: "Settings | None" = None, stratify: bool = False
@@ -239,7 +268,7 @@ def evaluate(
     y_pred: Models | None = None,
     y_score: Models | None = None,
     sample_weight: str | None = None,
-    by: Names | None = None,
+    by: By | None = None,
     groups: str | None = None,
     threshold: float | None = None,
     pos_label: Label | None = None,
@@ -270,7 +299,7 @@ def evaluate(
         y_score: The column of scores, or a list with one for each model. `{class: column}` gives
             one model a score for each class, and `{model: columns}` names several.
         sample_weight: The column of weights.
-        by: One or more columns, to report each of their groups.
+        by: One or more columns, to report each of their groups. `quantiles` cuts a numeric one.
         groups: For group AUC only: the column within whose values rows are ranked, such as the
             user.
         threshold: Where metrics of labels cut the scores: a score at or above it predicts the
@@ -331,6 +360,6 @@ def evaluate(
         metrics, selection, remarks = job.defaults(threshold, pos_label)
         job = job._replace(selection=selection)
     request = job.for_columns(checked_request(metrics, threshold, pos_label))
-    results = job.results(request, settings, stratify)
+    results = job.with_slices(request).results(request, settings, stratify)
     results.remarks += remarks
     return Report(results)

@@ -46,7 +46,8 @@ def joined(
         f"on (--on) must be the column of ids, but {source.on!r} is scored.",
         UsageError,
     )
-    for name in submitted.intersection([*selection.by, *selection.others.values()]):
+    keys = set(selection.by) - {each.column for each in selection.quantiles}
+    for name in submitted.intersection([*keys, *selection.others.values()]):
         raise UsageError(f"{name!r} names both the predictions and a column of the solution.")
     aliases = {
         f"{name} (solution)": name for name in submitted.intersection(in_column_order(truth))

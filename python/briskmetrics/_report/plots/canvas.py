@@ -4,29 +4,26 @@ import io
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..results import Result, Results
 from ..tables import printable
+from .colours import GREY
 
 try:
+    from matplotlib import rc_context
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 except ImportError as error:
     raise ImportError(
         "plots need matplotlib, which is in the extra 'plot': pip install 'briskmetrics[plot]'"
     ) from error
 
-__all__ = ["Axes"]
+__all__ = ["Artist", "Axes", "rc_context"]
 
 type Panel = Callable[[Axes], None]
-type Colours = dict[str, str]
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.9, "linestyle": "--", "zorder": 1}
-# Okabe and Ito's colours, which stay apart under colour blindness, and three more.
-PALETTE = (
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
-    "#56b4e9", "#000000", "#882255", "#999933", "#888888",
-)  # fmt: skip
 
 
 class Picture(Figure):
@@ -36,17 +33,6 @@ class Picture(Figure):
         image = io.BytesIO()
         self.savefig(image, format="png")
         return image.getvalue()
-
-
-def is_difference(result: Result) -> bool:
-    return "p_value" in result.extras
-
-
-def colours_of(report: Results) -> Colours:
-    """One for each model, which its difference from another shares."""
-    models = dict.fromkeys(result.model for result in report.results if not is_difference(result))
-    colours = {model: PALETTE[index % len(PALETTE)] for index, model in enumerate(models)}
-    return {f"{a} - {b}": colours[a] for a in models for b in models} | colours
 
 
 def shortened(text: object, most: int = 28) -> str:
@@ -65,7 +51,11 @@ def frame(axes: Axes, title: str, x_label: str = "", y_label: str = "") -> None:
     axes.set_axisbelow(True)
 
 
-def add_legend(axes: Axes, entries: Sequence[tuple[Any, str]], **placing: Any) -> None:
+def add_legend(
+    axes: Axes, entries: Sequence[tuple[Artist, str]], others: int = 0, **placing: Any
+) -> None:
+    """`others` counts the models that are drawn in grey."""
+    entries = [*entries, *[(Line2D([], [], color=GREY), f"{others:,} others")] * bool(others)]
     # Named afterwards, because matplotlib leaves out names that start with an underscore.
     handles = [handle for handle, _ in entries]
     legend = axes.legend(handles, ["?"] * len(entries), fontsize=9, edgecolor="none", **placing)

@@ -12,13 +12,15 @@ from ..._inputs.forms import Numbers
 from ..._inputs.labels import distinct, positions
 from ..._inputs.positive import GREATER
 from ..._metrics.formula import Function
+from ..._metrics.thresholds import CRITERIA, BestThreshold
 from ..._statistics.calibration import top_class
 from ..._statistics.class_scores import ClassSums
 from ..._statistics.ranking import Ranking, Wanted
 from ..._types import Array
 from ..results import Result, Results
 from .calibration import Bins, bins_of_rows, bins_of_sums, calibration_panel
-from .canvas import GUIDE, PALETTE, Axes, Colours, Panel, add_legend, frame, shortened
+from .canvas import GUIDE, PLAIN, Axes, Panel, add_legend, frame, shortened
+from .colours import GREY, PALETTE, Colours
 
 # A curve keeps its points to within one cell of a grid this fine.
 _RESOLUTION = 1000
@@ -39,6 +41,12 @@ class _Ranking(NamedTuple):
     is_positive: Array
     scores: Numbers
     weights: Numbers | None
+    # False if the scores only give the order of bins.
+    has_scores: bool = True
+
+    def best_threshold(self, criterion: str) -> BestThreshold:
+        rows = self.is_positive, self.scores
+        return m.best_threshold(*rows, criterion=criterion, sample_weight=self.weights)
 
     def curve(
         self, function: Callable[..., tuple[Array, ...]], **options: object
@@ -70,14 +78,34 @@ def _draw(
     frame(axes, *titles)
     axes.grid(color="0.92")
     axes.plot([0, 1], guide, **GUIDE)
-    drawn = [axes.plot(line.x, line.y, color=line.colour, **style)[0] for line in lines]
+    named = [line for line in lines if line.colour != GREY]
+    for line in (line for line in lines if line.colour == GREY):
+        axes.plot(line.x, line.y, color=GREY, linewidth=0.5, zorder=1, **style)
+    drawn = [(axes.plot(one.x, one.y, color=one.colour, **style)[0], one.name) for one in named]
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    add_legend(axes, [(a, line.name) for a, line in zip(drawn, lines, strict=True)], loc=legend_at)
+    add_legend(axes, drawn, len(lines) - len(named), loc=legend_at)
 
 
-def _roc_panel(title: str, rankings: list[_Ranking], axes: Axes) -> None:
+def _roc_panel(criterion: str, title: str, rankings: list[_Ranking], axes: Axes) -> None:
     lines = [_Line(r.name, r.colour, *thinned(*r.curve(m.roc_curve))) for r in rankings]
-    _draw(axes, (title, "False positive rate", "True positive rate"), lines, (0, 1), "lower right")
+    marked = [each for each in rankings if each.colour != GREY and each.has_scores]
+    x_label = "False positive rate" + f"; dots: best threshold by {criterion}" * bool(marked)
+    _draw(axes, (title, x_label, "True positive rate"), lines, (0, 1), "lower right")
+    with collected_notes():
+        cuts = [(each.best_threshold(criterion), each.colour) for each in marked]
+    # The labels stand in a column, since the dots of like models lie on top of each other.
+    for place, (cut, colour) in enumerate(sorted(cuts, key=lambda pair: -pair[0].tpr)):
+        axes.scatter(cut.fpr, cut.tpr, 42, colour, edgecolors="white", zorder=4)
+        axes.annotate(
+            f"≥ {cut.threshold:.3g}",
+            (cut.fpr, cut.tpr),
+            (0.0, 0.98 - 0.06 * place),
+            color=colour,
+            size=8,
+            va="center",
+            arrowprops={"arrowstyle": "-", "color": colour, "lw": 0.5, "relpos": (1, 0.5)},
+            **PLAIN,
+        )
 
 
 def _precision_panel(title: str, rankings: list[_Ranking], axes: Axes) -> None:
@@ -133,8 +161,10 @@ def _rankings(result: Result, name: str, colour: str) -> list[_Ranking]:
 
 def _ranking_panels(results: list[Result], colours: Colours) -> list[Panel]:
     panels: list[Panel] = []
+    criteria = (each.metric.option("criterion") for each in results)
+    roc_panel = functools.partial(_roc_panel, next(filter(None, criteria), CRITERIA[0]))
     views: list[tuple[Callable[[str, list[_Ranking], Axes], None], str, Function, str]] = [
-        (_roc_panel, "ROC curve", m.roc_auc_score, "AUC"),
+        (roc_panel, "ROC curve", m.roc_auc_score, "AUC"),
         (_precision_panel, "Precision and recall", m.average_precision_score, "AP"),
     ]
     for panel, title, function, label in views:
@@ -143,7 +173,7 @@ def _ranking_panels(results: list[Result], colours: Colours) -> list[Panel]:
             rankings = _rankings(result, _named(result, function, label), colours[result.model])
             if len(rankings) == 1:
                 binary += rankings
-            elif rankings and panel is _roc_panel:
+            elif rankings and panel is roc_panel and colours.features(result.model):
                 each_class = f"ROC of each class: {shortened(result.model, 20)}"
                 panels.append(functools.partial(panel, each_class, rankings))
         if binary:
@@ -185,7 +215,8 @@ def curve_panels(report: Results, colours: Colours) -> list[Panel]:
     models = [
         (_named(each, m.expected_calibration_error, "ECE"), colours[each.model], bins)
         for each in _by_model(probable, m.expected_calibration_error)
-        if (bins := _calibration_bins(each, kept.get(each.model), rows))
+        if colours.features(each.model)
+        and (bins := _calibration_bins(each, kept.get(each.model), rows))
     ]
     if models:
         panels.append(functools.partial(calibration_panel, models))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..results import Result, Results
 from .canvas import PLAIN, Axes, Panel, frame, shortened
+from .colours import Colours
 
 _MOST_NAMED, _MOST_ANNOTATED = 30, 12
 _SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
@@ -37,5 +38,6 @@ def _draw(result: Result, axes: Axes) -> None:
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=font)
 
 
-def matrix_panels(report: Results) -> list[Panel]:
-    return [functools.partial(_draw, result) for result in report.overall.results if result.labels]
+def matrix_panels(report: Results, colours: Colours) -> list[Panel]:
+    results = [each for each in report.overall.results if colours.features(each.model)]
+    return [functools.partial(_draw, result) for result in results if result.labels]

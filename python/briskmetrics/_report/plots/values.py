@@ -2,110 +2,33 @@
 
 import functools
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._metrics.metric import Metric
 from ..._types import Array
+from ..comparisons import gain_sign, is_difference
 from ..results import Result, Results
-from .canvas import (
-    GUIDE,
-    PLAIN,
-    Axes,
-    Colours,
-    Panel,
-    add_legend,
-    frame,
-    is_difference,
-    shortened,
-)
+from .canvas import Artist, Axes, Panel, shortened
+from .colours import Colours
+from .dots import Dot, View, draw_dots
+from .series import draw_series, moments_of
 
-_MOST_GROUPS_LISTED = 24
-_MOST_DOTS_ANNOTATED = 26
+_MOST_GROUPS_LISTED, _WORST_NAMED = 24, 10
 
 
-class _Dot(NamedTuple):
-    row: int
-    model: str
-    value: float
-    low: float
-    high: float
-    p_value: float
-
-    @classmethod
-    def of(cls, row: int, result: Result, slot: int) -> "_Dot":
-        extras = (result.extras.get(name) for name in ("low", "high", "p_value"))
-        low, high, p_value = (math.nan if each is None else float(each[slot]) for each in extras)
-        return cls(row, result.model, float(result.values[slot]), low, high, p_value)
-
-    def text(self) -> str:
-        if math.isnan(self.value):
-            return "undefined"
-        value = f"{self.value:,.0f}" if 1e3 <= abs(self.value) < 1e9 else f"{self.value:#.3g}"
-        value = value.removesuffix(".").replace("-", "\N{MINUS SIGN}")
-        if math.isnan(self.p_value):
-            return value
-        return value + (", p < 0.001" if self.p_value < 0.001 else f", p = {self.p_value:.2g}")
-
-
-class _View(NamedTuple):
-    """What a panel says about itself."""
-
-    title: str
-    caption: str
-    has_differences: bool
-    colours: Colours
-
-    def start(self, axes: Axes, y_label: str = "") -> None:
-        frame(axes, self.title, self.caption, y_label)
-        axes.locator_params(axis="x", nbins=5)
-        if self.has_differences:
-            axes.axvline(0, **GUIDE)
-
-    def finish(self, axes: Axes, handles: dict[str, Any]) -> None:
-        entries = [(handle, shortened(model, 24)) for model, handle in handles.items()]
-        columns = max(1, 48 // (max(len(name) for _, name in entries) + 6))
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": columns}
-        add_legend(axes, entries, borderaxespad=0, columnspacing=1, handletextpad=0.4, **place)
-
-
-def _draw_dots(view: _View, rows: list[str], dots: list[_Dot], axes: Axes) -> None:
-    """`rows` are metrics or groups. Without them, each dot has a row, named by its model."""
-    view.start(axes)
-    models = list(dict.fromkeys(dot.model for dot in dots))
-    handles, is_roomy = {}, len(dots) <= _MOST_DOTS_ANNOTATED
-    for dot in dots:
-        place, colour = models.index(dot.model), view.colours[dot.model]
-        y = dot.row + 0.9 * ((place + 0.5) / len(models) - 0.5) if rows else place
-        axes.plot([dot.low, dot.high], [y, y], color=colour, linewidth=1.5)
-        [handles[dot.model]] = axes.plot(dot.value, y, "o", color=colour, ms=6 if is_roomy else 4)
-        if not rows and not view.has_differences and math.isfinite(dot.value):
-            axes.barh(y, dot.value, 0.5, color=colour, alpha=0.25)
-        if is_roomy:
-            across = axes.get_yaxis_transform()
-            axes.text(1.02, y, dot.text(), transform=across, color=colour, va="center", size=8)
-    for row in range(0, len(rows), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="0.955", zorder=0, linewidth=0)
-    names = rows or [shortened(model, 22) for model in models]
-    margin = 0.5 if rows else 1.0
-    axes.set_ylim(len(names) - 1 + margin, -margin)
-    axes.set_yticks(range(len(names)), names, **PLAIN)
-    axes.tick_params(axis="y", length=0)
-    axes.grid(axis="x", color="0.88")
-    if rows:
-        view.finish(axes, handles)
-
-
-def _draw_distribution(view: _View, pairs: list[tuple[Result, Result]], axes: Axes) -> None:
+def _draw_distribution(view: View, pairs: list[tuple[Result, Result]], axes: Axes) -> None:
     """Each pair is a model's result by group and its result on all rows."""
     view.start(axes, "Groups")
+    pairs = [pair for pair in pairs if view.colours.features(pair[0].model)] or pairs[:1]
     defined: list[Array] = [result.values[np.isfinite(result.values)] for result, _ in pairs]
     together = np.concatenate(defined).astype(float)
     count = int(np.clip(math.sqrt(len(pairs[0][0].values)), 8, 40))
     ends = (together.min(), together.max()) if len(together) else (0.0, 1.0)
     # Values that differ only by rounding leave no room for bins between them.
     margin = 0.0 if ends[1] - ends[0] > 1e-9 * abs(ends[1]) else 0.05 * (abs(ends[1]) or 1)
-    edges, handles = np.linspace(ends[0] - margin, ends[1] + margin, count + 1), {}
+    edges = np.linspace(ends[0] - margin, ends[1] + margin, count + 1)
+    handles: dict[str, Artist] = {}
     for (result, overall), values in zip(pairs, defined, strict=True):
         colour, counts = view.colours[result.model], np.histogram(values, edges)[0]
         axes.stairs(counts, edges, color=colour, fill=True, alpha=0.15)
@@ -117,8 +40,8 @@ def _draw_distribution(view: _View, pairs: list[tuple[Result, Result]], axes: Ax
     view.finish(axes, handles)
 
 
-def _caption(report: Results, *parts: str) -> str:
-    interval = f"lines: {100 * report.confidence:g}% interval" if report.confidence else ""
+def _caption(report: Results, *parts: str, drawn_as: str = "lines") -> str:
+    interval = f"{drawn_as}: {100 * report.confidence:g}% interval" if report.confidence else ""
     return "; ".join(filter(None, [*parts, interval]))
 
 
@@ -143,30 +66,65 @@ def _side_by_side(report: Results, results: list[Result], colours: Colours) -> l
     panels: list[Panel] = []
     for (_, are_differences), members in shared.items():
         metrics = list(dict.fromkeys(result.metric for result in members))
-        dots = [_Dot.of(metrics.index(result.metric), result, 0) for result in members]
+        dots = [Dot.of(metrics.index(result.metric), result, 0) for result in members]
         is_alone, names = len(metrics) == 1, [shortened(each.name, 22) for each in metrics]
         title = (names[0] if is_alone else "Metrics") + ": differences" * are_differences
         caption = _caption(report, _direction(members[0]) if is_alone else "")
-        view = _View(title, caption, are_differences, colours)
-        panels.append(functools.partial(_draw_dots, view, [] if is_alone else names, dots))
+        view = View(title, caption, are_differences, colours)
+        panels.append(functools.partial(draw_dots, view, [] if is_alone else names, dots))
     return panels
 
 
-def _by_group(report: Results, pairs: list[tuple[Result, Result]], colours: Colours) -> Panel:
-    first = pairs[0][0]
+def _group_names(report: Results, slots: Array) -> list[str]:
+    keys = zip(*(key[slots].tolist() for key in report.keys), strict=True)
+    return [shortened(", ".join(map(str, key)), 24) for key in keys]
+
+
+def _group_dots(pairs: list[tuple[Result, Result]], slots: Array) -> list[Dot]:
+    """All rows together, then these groups."""
+    dots = [Dot.of(0, overall, 0) for _, overall in pairs]
+    for row, slot in enumerate(slots, 1):
+        dots += [Dot.of(row, result, slot) for result, _ in pairs]
+    return dots
+
+
+def _worst_slots(results: list[Result], sizes: Array) -> Array:
+    """By the model that does worst in each.
+
+    A small group is often bad by chance, so an interval counts by its better end.
+    """
+    sign = gain_sign(results[0].metric)
+    end = "high" if sign > 0 else "low"
+    hopes = np.fmin.reduce([sign * each.extras.get(end, each.values) for each in results])
+    order = np.lexsort([-sizes, hopes])
+    order = order[~np.isnan(hopes[order])]
+    return order[: _WORST_NAMED * (len(order) > 0 and hopes[order[0]] < hopes[order[-1]])]
+
+
+def _by_group(report: Results, pairs: list[tuple[Result, Result]], colours: Colours) -> list[Panel]:
+    results, first = [result for result, _ in pairs], pairs[0][0]
     name, groups = shortened(first.metric.name, 22), shortened(", ".join(report.headings), 16)
     title = f"{name}: differences" if is_difference(first) else f"{name} by {groups}"
-    if len(report.sizes) > _MOST_GROUPS_LISTED:
-        caption = "; ".join(filter(None, [_direction(first), "dotted: all rows"]))
-        view = _View(title, caption, is_difference(first), colours)
-        return functools.partial(_draw_distribution, view, pairs)
-    keys = zip(*(key[report.order].tolist() for key in report.keys), strict=True)
-    rows = ["(all)", *(shortened(", ".join(map(str, key)), 22) for key in keys)]
-    dots = [_Dot.of(0, overall, 0) for _, overall in pairs]
-    for row, slot in enumerate(report.order, 1):
-        dots += [_Dot.of(row, result, slot) for result, _ in pairs]
-    view = _View(title, _caption(report, _direction(first)), is_difference(first), colours)
-    return functools.partial(_draw_dots, view, rows, dots)
+    view = View(title, _caption(report, _direction(first)), is_difference(first), colours)
+    if (moments := moments_of(report)) is not None:
+        view = view._replace(caption=_caption(report, _direction(first), drawn_as="bands"))
+        return [functools.partial(draw_series, view, moments, results)]
+    if len(report.sizes) <= _MOST_GROUPS_LISTED:
+        rows = ["(all)", *_group_names(report, report.order)]
+        return [functools.partial(draw_dots, view, rows, _group_dots(pairs, report.order))]
+    caption = "; ".join(filter(None, [_direction(first), "dotted: all rows"]))
+    panels: list[Panel] = [
+        functools.partial(_draw_distribution, view._replace(caption=caption), pairs)
+    ]
+    featured = [result for result in results if colours.features(result.model)]
+    if len(worst := _worst_slots(featured or results, report.sizes)):
+        named = zip(_group_names(report, worst), report.sizes[worst], strict=True)
+        rows = ["(all)", *(f"{group} (n={size:,})" for group, size in named)]
+        view = view._replace(
+            title=f"{name}: worst {'differences' if view.has_differences else 'groups'}"
+        )
+        panels.append(functools.partial(draw_dots, view, rows, _group_dots(pairs, worst)))
+    return panels
 
 
 def value_panels(report: Results, colours: Colours) -> list[Panel]:
@@ -178,7 +136,7 @@ def value_panels(report: Results, colours: Colours) -> list[Panel]:
     ]
     if not report.headings:
         return _side_by_side(report, [result for result, _ in pairs], colours)
-    shared: dict[Any, list[tuple[Result, Result]]] = {}
+    shared: dict[tuple[Metric, bool], list[tuple[Result, Result]]] = {}
     for pair in pairs:
         shared.setdefault((pair[0].metric, is_difference(pair[0])), []).append(pair)
-    return [_by_group(report, members, colours) for members in shared.values()]
+    return [panel for members in shared.values() for panel in _by_group(report, members, colours)]
