@@ -8,8 +8,9 @@ import numpy as np
 from .._errors import InputError
 from .._inputs.forms import Numbers
 from .._inputs.keys import Keys, by_column, checked_groups, grouped
-from .._inputs.labels import Labels
+from .._inputs.labels import Labels, targets
 from .._inputs.loading import unwrap
+from .._inputs.logits import Form, in_form
 from .._inputs.numbers import sample_weights, unequal_lengths
 from .._statistics.protocol import Columns, Unloaded
 from .._types import Data, Slots
@@ -25,7 +26,7 @@ def _column(data: Data, name: str) -> Unloaded:
     return data if type(data) is np.ndarray and data.ndim else unwrap(data, name)
 
 
-def _by_columns(by: Named) -> dict[str, Data]:
+def by_columns(by: Named) -> dict[str, Data]:
     if isinstance(by, Mapping):
         return {str(name): column for name, column in by.items()}
     if (names := getattr(by, "column_names", getattr(by, "columns", None))) is not None:
@@ -39,6 +40,7 @@ class Batch:
     groups: Labels | None = None
     slots: Slots = None
     keys: Keys | None = None
+    _forms: "dict[tuple[str, Form], Numbers]" = {}  # noqa: RUF012 (replaced, never changed)
 
     def __init__(
         self,
@@ -74,7 +76,7 @@ class Batch:
                 raise about(argument_name(source), error) from None
 
     def _group_by(self, by: Named) -> tuple[str, ...]:
-        named = _by_columns(by).items()
+        named = by_columns(by).items()
         columns = {name: self._as_long(by_column(column, name), name) for name, column in named}
         if columns and self.rows:
             codes, self.keys = grouped(columns)
@@ -86,9 +88,16 @@ class Batch:
             raise unequal_lengths({"y_true": self.truth, name: column})
         return column
 
+    def _of_logits(self, model: str, form: Form) -> Numbers:
+        if (model, form) not in self._forms:
+            is_multilabel = targets(self.truth, "y_true").ndim > 1
+            found = in_form(self.sources["y_score", model], form, is_multilabel)
+            self._forms = self._forms | {(model, form): found}
+        return self._forms[model, form]
+
     def columns(self, part: Part) -> Columns:
-        model, (argument, _, positive, classes) = part
-        prediction = self.sources[argument, model]
+        model, (argument, _, positive, classes), form = part
+        prediction = self.sources[argument, model] if form is None else self._of_logits(model, form)
         rows = self.truth, prediction, self.weights, self.slots, self.groups, positive, classes
         return _new_tuple(Columns, rows)
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection
 from typing import Self
 
-from .._errors import public
+from .._errors import InputError, public
 from .._inputs.scalars import as_label, is_label
 from .._io.locations import Locator
 from .._metrics.metric import Metric, MetricLike, metric_list
@@ -16,6 +16,8 @@ from .._statistics.protocol import Tree
 from .._types import Data, Label
 from . import container, saving
 from .batch import Batch, Named
+from .flattening import Flattening, dimensions
+from .outputs import NO_OUTPUTS, Outputs
 from .plan import Layout, Plan, Request
 from .results import results_of
 from .state import State
@@ -47,6 +49,12 @@ class Evaluator:
             positive class. A metric's own threshold wins. There is no default.
         pos_label: The class that high scores speak for. By default it is told from the names of the
             classes and columns, and a result that depends on it is refused if they do not tell.
+        classes: How many classes there are, numbered from 0, or the class of each column of scores.
+            Any other label is then an error, and a class need not occur.
+        ignore_index: Rows whose true label is this are left out, such as -100 for padding.
+        from_logits: Whether `y_score` holds logits. Without it, they are never assumed.
+        class_axis: The axis of `y_score` that runs over classes, such as 1 for (N, C, H, W). By
+            default it is the last.
 
     Raises:
         ValueError: For an unknown metric, a bad option, or two metrics of the same name.
@@ -65,8 +73,13 @@ class Evaluator:
         *,
         threshold: float | None = None,
         pos_label: Label | None = None,
+        classes: int | Data | None = None,
+        ignore_index: Label | None = None,
+        from_logits: bool = False,
+        class_axis: int | None = None,
     ) -> None:
-        self._request = checked_request(metrics, threshold, pos_label)
+        outputs = Outputs.checked(classes, ignore_index, from_logits, class_axis)
+        self._request = checked_request(metrics, threshold, pos_label)._replace(outputs=outputs)
         self._stream: Stream | None = None
         self._lock = threading.Lock()
 
@@ -109,12 +122,13 @@ class Evaluator:
         Every batch must bring the same models and the same `by` columns.
 
         Args:
-            y_true: The true labels, values or relevant items.
+            y_true: The true labels, values or relevant items. In masks (N, H, W), and in tokens
+                (N, T) that come with scores (N, T, C) or `classes`, each cell is a row.
             y_pred: The predicted labels, values or ranked lists, or a dict of such columns by
                 model.
             y_score: The scores or probabilities, or a dict of such columns by model. A matrix has a
                 column for each class.
-            sample_weight: A weight for each row.
+            sample_weight: A weight for each row. Like `by`, it may have one for each whole mask.
             by: A column, or a dict or frame of columns, to report each of their groups.
             groups: For group AUC only: each row's user, or whatever else rows are ranked within.
 
@@ -126,13 +140,33 @@ class Evaluator:
             ValueError: If a metric lacks an input, an input plays no part, lengths differ, or the
                 inputs are not those of earlier batches.
         """
-        batch = Batch(y_true, y_pred, y_score, sample_weight, by, groups)
+        outputs = self._request.outputs
+        if outputs is NO_OUTPUTS and dimensions(y_true) < 2:
+            return self._add(Batch(y_true, y_pred, y_score, sample_weight, by, groups))
+        flattening = Flattening(outputs, y_true, y_score, self._stream is None)
+        batch = flattening.batch(y_pred, y_score, sample_weight, by, groups)
+        try:
+            return self._add(batch)
+        except InputError as error:
+            raise flattening.located(error) from None
+
+    def _add(self, batch: Batch) -> Self:
         with self._lock:
             stream = self._stream_for(batch.layout)
             if batch.rows:
-                stream.plan.check_groups(groups)
+                stream.plan.check_groups(batch.groups)
                 stream.add(batch)
                 self._stream = stream
+        return self
+
+    def reset(self) -> Self:
+        """Forgets all rows, as between epochs. Reports that were computed stay as they are.
+
+        Returns:
+            This evaluator.
+        """
+        with self._lock:
+            self._stream = None
         return self
 
     def _snapshot(self) -> tuple[Plan, State] | None:
@@ -158,7 +192,10 @@ class Evaluator:
             raise bad_option("other", "an Evaluator", other)
         mine, theirs = (repr([m._as_data() for m in each.metrics]) for each in (self, other))
         is_same_class = self.pos_label == other.pos_label or other._request.by_function
-        if (mine, self.threshold) != (theirs, other.threshold) or not is_same_class:
+        is_same_model = self._request.outputs == other._request.outputs
+        if (mine, self.threshold) != (theirs, other.threshold) or not (
+            is_same_class and is_same_model
+        ):
             raise ValueError(
                 f"Cannot merge evaluators of different requests: {self!r} and {other!r}."
             )
@@ -244,7 +281,11 @@ class Evaluator:
 
     def _restore(self, request: Request, tree: Tree) -> None:
         Evaluator.__init__(self, request.metrics, threshold=request.threshold)
-        self._request = self._request._replace(pos_label=request[2], by_function=request[3])
+        self._request = request._replace(
+            metrics=self.metrics,
+            threshold=self.threshold,
+            outputs=Outputs.checked(*request.outputs),
+        )
         if "sources" in tree:
             stream = self._stream_for(saving.restored_layout(tree))
             stream.push(saving.restored_state(tree, stream.plan))
@@ -252,13 +293,17 @@ class Evaluator:
 
     def __getstate__(self) -> tuple[tuple[object, ...], bytes]:
         # Unlike a file, a pickle can name a user's functions.
-        return tuple(self._request), b"".join(container.pack(self._tree()))
+        request = *self._request[:-1], tuple(self._request.outputs)
+        return request, b"".join(container.pack(self._tree()))
 
     def __setstate__(self, state: tuple[tuple[object, ...], bytes]) -> None:
         with container.refusing_damage("The pickled evaluator"):
             self._restore(Request._make(state[0]), container.unpack(state[1])[1])
 
     def __repr__(self) -> str:
-        options = {"threshold": self.threshold, "pos_label": self.pos_label}.items()
-        shown = "".join(f", {name}={value!r}" for name, value in options if value is not None)
+        options = {"threshold": self.threshold, "pos_label": self.pos_label}
+        options |= self._request.outputs.given()
+        shown = "".join(
+            f", {name}={value!r}" for name, value in options.items() if value is not None
+        )
         return f"Evaluator({[each.name for each in self.metrics]}{shown})"

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._errors import TooLargeError, UsageError, require
+from .._inputs.logits import Form
 from .._inputs.positive import Rule
 from .._metrics.formula import Formula
 from .._metrics.metric import Metric, Need
 from .._types import Label
+from .outputs import NO_OUTPUTS, Outputs
 
 # "y_pred" or "y_score", and the name of a model.
 type Source = tuple[str, str]
@@ -38,6 +40,7 @@ class Request(NamedTuple):
     pos_label: Label | None = None
     # Whether each function takes its own positive class, as in states of format version 1.
     by_function: bool = False
+    outputs: Outputs = NO_OUTPUTS
 
 
 class Part(NamedTuple):
@@ -45,6 +48,8 @@ class Part(NamedTuple):
 
     model: str
     need: Need
+    # If the scores are logits, what the statistic is given of them.
+    form: Form | None = None
 
     @property
     def source(self) -> Source:
@@ -53,7 +58,7 @@ class Part(NamedTuple):
     @property
     def column(self) -> str:
         """Its name among kept rows."""
-        return ":".join(self.source)
+        return f"{self.form or self.need.argument}:{self.model}"
 
 
 class Entry(NamedTuple):
@@ -86,7 +91,7 @@ def positive_rule(
 
 class Plan:
     def __init__(self, request: Request, layout: Layout) -> None:
-        metrics, sources = request.metrics, layout.sources
+        metrics, sources = request.outputs.applied_to(request.metrics), layout.sources
         if len(metrics) * len(sources) > MAX_ENTRIES:
             raise TooLargeError(
                 f"{len(metrics):,} metrics for {len(sources):,} models are too many: "
@@ -102,6 +107,10 @@ class Plan:
         if not request.by_function:
             self.rule = positive_rule(leaves, request.pos_label, sorted(models.get("y_score", ())))
         self.entries = [entry for each in metrics for entry in _entries(each, models, self.rule)]
+        if request.outputs.from_logits:
+            self.entries = [
+                e._replace(parts=tuple(map(_for_logits, e.parts))) for e in self.entries
+            ]
         self.parts = list(dict.fromkeys(part for entry in self.entries for part in entry.parts))
         self.kept = [part for part in self.parts if part.need.statistic.keeps_rows]
         self.reads_groups = any("groups" in part.need.statistic.roles for part in self.parts)
@@ -119,6 +128,7 @@ class Plan:
         used = {part.source for part in self.parts}
         for source in (source for source in self.layout.sources if source not in used):
             raise UsageError(f"Leave out {source[0]}: it plays no part in {names}.")
+        request.outputs.refuse_unused(leaves, any(argument == "y_score" for argument, _ in used))
         asked = [leaf for each in request.metrics for leaf in each._leaves()]
         require(
             request.threshold is None
@@ -141,6 +151,13 @@ class Plan:
                 "groups (--groups) is only for group_auc. To report each group, pass by (--by); "
                 "to resample whole users, pass clusters (--clusters)."
             )
+
+
+def _for_logits(part: Part) -> Part:
+    if part.need.argument != "y_score":
+        return part
+    statistic, form = part.need.statistic.for_logits()
+    return Part(part.model, part.need._replace(statistic=statistic), form)
 
 
 def _entries(metric: Metric, models: dict[str, list[str]], rule: Rule | None) -> list[Entry]:

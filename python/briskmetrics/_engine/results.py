@@ -8,10 +8,11 @@ import numpy as np
 
 from .._errors import Note, collected_notes
 from .._inputs.keys import Keys
+from .._inputs.logits import sigmoid
 from .._inputs.numbers import LEAST_WEIGHT
 from .._metrics.formula import Formula
 from .._report.results import Result, Results
-from .._statistics.protocol import Weighed
+from .._statistics.protocol import Columns, Weighed
 from .._types import Array, Label, Value
 from .plan import Entry, Part, Plan
 from .state import State
@@ -91,7 +92,7 @@ def results_of(
         if state.keys is None:
             notes += filter(None, [entry.formula.remark(entry.model, *summaries)])
             if state.kept is not None and (part := entry.parts[0]) in plan.kept:
-                results[-1].rows = partial(state.columns, part)
+                results[-1].rows = partial(_rows_to_draw, state, part)
             elif entry.metric.takes == "probabilities":
                 results[-1].summary = summaries[0]
     if plan.rule and plan.has_positive_class and len(classes) == 2 and set(classes) != {0, 1}:
@@ -101,6 +102,15 @@ def results_of(
     return Results(
         plan.layout.by, state.keys or (), np.atleast_1d(state.rows), results, pooled, notes, classes
     )
+
+
+def _rows_to_draw(state: State, part: Part) -> Columns:
+    """Curves show probabilities where the metric ranked log-odds."""
+    rows = state.columns(part)
+    are_probabilities = rows.truth.ndim == 1 and max(rows.prediction.shape[1:], default=1) > 2
+    if part.form != "order" or are_probabilities:
+        return rows
+    return rows._replace(prediction=sigmoid(rows.prediction))
 
 
 def _classes(state: State) -> list[Label]:

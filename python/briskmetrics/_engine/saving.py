@@ -11,6 +11,7 @@ from .._statistics import waiting
 from .._statistics.protocol import Saved, Tree
 from .._statistics.row_store import RowStore
 from . import container
+from .outputs import NO_OUTPUTS, Outputs
 from .plan import Layout, Part, Plan, Request
 from .state import State
 
@@ -27,7 +28,10 @@ def request_tree(request: Request) -> Tree:
 def restored_request(tree: Tree) -> Request:
     require(tree["pos_label"] is None or is_label(tree["pos_label"]), "pos_label is malformed")
     metrics = metric_list(list(map(from_data, tree["metrics"])))
-    return Request(metrics, tree["threshold"], tree["pos_label"], bool(tree["by_function"]))
+    outputs = Outputs.checked(*tree.get("outputs", NO_OUTPUTS))
+    return Request(
+        metrics, tree["threshold"], tree["pos_label"], bool(tree["by_function"]), outputs
+    )
 
 
 def name_of(part: Part) -> list[object]:

@@ -47,7 +47,9 @@ class State(NamedTuple):
         if batch.slots is not None:
             rows = row_totals(batch.rows, None, batch.slots)[1].astype(np.int64)
         if plan.kept:
-            models = {p.column: targets(batch.sources[p.source], p.source[0]) for p in plan.kept}
+            models = {
+                p.column: targets(batch.columns(p).prediction, p.source[0]) for p in plan.kept
+            }
             classes: Sequence[Label] = ()
             for part, summary in zip(plan.parts, summaries, strict=True):
                 classes = classes or (summary.classes if part.need.statistic.keeps_rows else ())
@@ -121,10 +123,10 @@ class State(NamedTuple):
             peers = [
                 p.need.statistic
                 for p in plan.kept
-                if (p.source, *p.need[2:]) == (part.source, *need[2:])
+                if (p.column, *p.need[2:]) == (part.column, *need[2:])
             ]
-            widest = Part(
-                part.model, need._replace(statistic=need.statistic.widest(summary, peers))
+            widest = part._replace(
+                need=need._replace(statistic=need.statistic.widest(summary, peers))
             )
             if widest not in shared:
                 shared[widest] = waiting.complete(

@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 
 from .._errors import InputError, TooFewClasses, TooManyClasses, collected_notes
-from .._inputs.labels import label_vector, positions, shown
+from .._inputs.labels import in_order, label_vector, positions, shown
 from .._inputs.store import Store
 from .._statistics.counts import label_totals
 from .._statistics.score_columns import check_order_is_clear
@@ -14,7 +14,7 @@ from .plan import Plan, argument_name
 from .state import State
 
 # Each merge has a fixed cost, so small states without groups wait to be merged many at a time.
-_BACKLOG, _MOST_CELLS = 128, 1024
+_BACKLOG = 128
 
 
 class Stream:
@@ -52,7 +52,7 @@ class Stream:
             check(self.plan, state)
         stack.append((batches, state))
         oldest = stack[0][1]
-        is_small = oldest.keys is None and all(s.cells <= _MOST_CELLS for s in oldest.summaries)
+        is_small = oldest.keys is None and all(s.is_small for s in oldest.summaries)
         self._stack, self._backlog = stack, [] if is_small else None
 
     def _with_backlog(self) -> list[tuple[int, State]]:
@@ -73,6 +73,13 @@ def check(plan: Plan, state: State) -> None:
     summaries = dict(zip(plan.parts, state.summaries, strict=True))
     for part, summary in summaries.items():
         (argument, statistic, _, named), classes = part.need, summary.classes
+        declared = plan.request.outputs.classes
+        if declared and (others := set(classes).difference(declared)):
+            raise TooManyClasses(
+                f"The labels {shown(in_order(others))} are not among the classes "
+                f"{shown(list(declared))}.",
+                len(declared),
+            )
         if argument == "y_score" and summary.width > 1 and statistic.reads_classes:
             if named and not set(classes) <= set(named):
                 raise TooManyClasses(
@@ -98,7 +105,10 @@ def check(plan: Plan, state: State) -> None:
 def _with_row(error: TooManyClasses, plan: Plan, earlier: State | None, batch: Batch) -> ValueError:
     """The error with the row of the rarest new label, in the first column that brings too many."""
     known = {label for part in plan.parts for label in part.need.classes or ()}
-    known.update(*(summary.classes for summary in (earlier.summaries if earlier else ())))
+    known.update(
+        plan.request.outputs.classes or (),
+        *(summary.classes for summary in (earlier.summaries if earlier else ())),
+    )
     columns = {argument_name(s): c for s, c in batch.sources.items() if s[0] == "y_pred"}
     for name, column in ({"y_true": batch.truth} | columns).items():
         # A column that holds no labels at all has its own error.

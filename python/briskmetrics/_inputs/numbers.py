@@ -141,6 +141,7 @@ def explain(
 
 _DOMAIN_RULES = {
     "finite": None,
+    "logit": None,
     "non_negative": "Input {} contains the negative value {}".format,
     "probability": "Input {} contains {}, which is outside [0, 1],".format,
 }

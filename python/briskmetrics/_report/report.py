@@ -125,6 +125,20 @@ class Report(Mapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def to_dict(self) -> dict[str, object]:
+        """Each metric's value as plain Python data, ready for a logger.
+
+        Returns:
+            What indexing gives for each metric's name, with lists in place of arrays.
+        """
+
+        def plain(value: object) -> object:
+            if isinstance(value, dict):
+                return {key: plain(each) for key, each in value.items()}
+            return value.tolist() if isinstance(value, np.ndarray) else value
+
+        return {name: plain(value) for name, value in self.items()}
+
     def rows(self) -> list[dict[str, Any]]:
         """The report as a long table.
 

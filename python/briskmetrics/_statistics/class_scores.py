@@ -19,19 +19,35 @@ from .._inputs.labels import (
     targets,
     unsupported,
 )
+from .._inputs.logits import Form
 from .._inputs.numbers import check_rows, explain, numbers
 from .._inputs.placement import Placement
 from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
 from .._types import Label, Names, Value
 from .counts import label_totals
-from .protocol import Columns, Saved, Summary, Tree
-from .score_columns import check_declared, distance_from_one, misfit, positive_column, united
+from .protocol import Columns, Saved, Statistic, Summary, Tree, Weighed
+from .score_columns import (
+    are_column_numbers,
+    check_declared,
+    distance_from_one,
+    misfit,
+    positive_column,
+    united,
+)
 from .sums import MAX, SUM, Summed, Sums, restored_fields
 from .terms import Terms, cached_terms, clipping
 
 type Kernel = Callable[[Numbers, tuple[int, int | None]], Value]
 # Words a misfit from the classes, the shape of the scores, and whether labels were given.
 type Wording = Callable[[Sequence[Label], tuple[int, ...], bool], str]
+
+# The terms that take logits as they are, and what each of them becomes.
+_FORMS: dict[str, Form] = {"log_loss": "logits", "top_k": "margins", "hinge": "margins"}
+_OF_LOGITS = {
+    "log_loss": "logit_loss",
+    "top_k": "top_k_of_logits",
+    "right_of_half": "right_of_zero",
+}
 
 
 class ClassSums(Sums):
@@ -133,7 +149,8 @@ class ClassScores(Summed[ClassSums]):
     the positive one of them in an evaluation, and are an error in a call.
     """
 
-    reads_classes, symmetric = True, False
+    reads_classes, symmetric, takes_indicator = True, False, True
+    # The classes of the columns in sorted order, if the function was told them.
     labels: tuple[Label, ...] | None = None
     positive: Positive = GREATER
 
@@ -158,15 +175,25 @@ class ClassScores(Summed[ClassSums]):
         if labels is None and pos_label is None:
             return self
         other = copy.copy(self)
-        other.labels, other.positive = labels, GREATER if pos_label is None else pos_label
+        other.labels = None if labels is None else tuple(in_order(set(labels)))
+        other.positive = GREATER if pos_label is None else pos_label
         other.key, other.names_columns = (*self.key[:-2], labels, pos_label), labels is not None
         return other
+
+    def for_logits(self) -> tuple[Statistic[Weighed], Form]:
+        other, (term, parameter) = copy.copy(self), self.matrix
+        # One-hot rows would want a softmax, and multilabel rows a sigmoid.
+        other.takes_indicator = False
+        if term in _FORMS:
+            other.binary = Terms(*(_OF_LOGITS.get(each, each) for each in self.binary.terms))
+            other.matrix, other.domain = (_OF_LOGITS.get(term, term), parameter), "logit"
+        return other, _FORMS.get(term, "probabilities")
 
     def read(self, columns: Columns) -> ClassSums:
         names, weights, rule = self.names, columns.weights, columns.positive
         truth, scores = targets(columns.truth, "y_true"), numbers(columns.prediction, names[1])
         check_rows(names, truth, scores, weights)
-        labels = columns.classes if self.labels is None else in_order(set(self.labels))
+        labels = columns.classes if self.labels is None else self.labels
         try:
             if truth.ndim != 1:
                 return self.read_indicator(truth, scores, columns)
@@ -228,11 +255,19 @@ class ClassScores(Summed[ClassSums]):
     ) -> ClassSums:
         weights, slots = columns.weights, columns.slots
         totals = label_totals(truth, weights, slots) if self.class_weights else None
-        seen = totals.classes if totals else distinct(truth, "y_true")
-        classes = self.column_classes(truth, seen, labels, scores)
         term = ("log_loss", clipping(scores)) if self.matrix[0] == "log_loss" else self.matrix
-        codes, places = _places_of_labels(truth, classes)
-        fields = _core.class_score_sums(term, codes, scores, places, weights, slots)
+        classes, places = labels or (), (0, [*range(scores.shape[1])])
+        if not isinstance(truth, Coded) and are_column_numbers(classes, scores.shape[1]):
+            codes = truth
+        else:
+            seen = totals.classes if totals else distinct(truth, "y_true")
+            classes = self.column_classes(truth, seen, labels, scores)
+            codes, places = _places_of_labels(truth, classes)
+        try:
+            fields = _core.class_score_sums(term, codes, scores, places, weights, slots)
+        except _core.Fault:
+            check_declared(truth, distinct(truth, "y_true"), classes)
+            raise
         fields[3] /= _tolerance(scores)
         if totals is not None:
             each = totals.over(list(classes)).table[0]
@@ -241,6 +276,7 @@ class ClassScores(Summed[ClassSums]):
 
     def read_indicator(self, truth: Column, scores: Numbers, columns: Columns) -> ClassSums:
         """For a `y_true` of zeros and ones, with a column for each class."""
+        require(self.takes_indicator, "With from_logits, y_true must hold one class for each row.")
         kind, weights, slots = target_type(truth, "y_true"), columns.weights, columns.slots
         term = {"log_loss": "surprise", "brier": "brier"}.get(self.matrix[0])
         if kind.endswith("multioutput"):

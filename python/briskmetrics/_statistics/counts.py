@@ -305,6 +305,15 @@ class Counts(Statistic[LabelCounts]):
         except _core.Fault as fault:
             raise explain(fault, _NAMES, truth, prediction, columns.weights) from None
 
+    def read_counted(self, columns: Columns, rows: Array) -> LabelCounts:
+        counts = of_rows = self.read(columns._replace(weights=rows))
+        if columns.weights is not None:
+            counts = self.read(columns)
+        elif counts.pairs is not None:
+            counts.pairs = counts.pairs.astype(np.int64)
+        counts.table[[TRUE_ROWS, PREDICTED_ROWS]] = of_rows.table[[ACTUAL, PREDICTED]]
+        return counts
+
     def read_indicators(self, truth: Column, prediction: Column, columns: Columns) -> LabelCounts:
         if self.pairs:
             check_same_targets(_NAMES, truth, prediction)

@@ -5,17 +5,20 @@ from typing import Self
 
 import numpy as np
 
+from .. import _core
 from .._errors import UsageError, check_table_size, require
 from .._inputs.forms import Coded, Numbers
-from .._inputs.labels import distinct, in_order, targets
-from .._inputs.numbers import check_rows, check_values, numbers
+from .._inputs.labels import Labels, distinct, in_order, positions, targets
+from .._inputs.logits import Form
+from .._inputs.numbers import check_rows, check_values, explain, numbers
 from .._inputs.placement import Placement
 from .._inputs.positive import GREATER
 from .._types import Array, Label
-from .counts import Counts, LabelCounts, Tally, label_totals
+from .counts import Tally, label_totals, row_totals
 from .protocol import Columns, Saved, Statistic, Summary, Tree, Unloaded, Weighed
-from .score_columns import misfit, positive_column, united
+from .score_columns import declared_places, is_sorted, misfit, positive_column, united
 from .terms import SCORED
+from .top_classes import Cells, TopClasses
 
 
 class Decisions(Tally):
@@ -31,15 +34,33 @@ class Decisions(Tally):
         united(self.classes, other.classes, self.width)
         return super().merge(other, placement)
 
+    def occupied(self) -> Cells:
+        weights, rows = self.table.reshape(2, -1, *self.table.shape[1:])
+        decisions, places, *slots = found = np.nonzero(rows)
+        own = (slots[0], rows.shape[2]) if slots else None
+        return Cells(places, decisions, own, weights[found], rows[found])
+
 
 class Decided(Statistic[Weighed]):
     """Another statistic, of the labels that the scores decide."""
 
     reads_classes = True
 
-    def __init__(self, inner: Statistic[Weighed], threshold: float | None) -> None:
+    def __init__(
+        self, inner: Statistic[Weighed], threshold: float | None, domain: str = "finite"
+    ) -> None:
         self.inner, self.threshold, self.keeps_rows = inner, threshold, inner.keeps_rows
-        self.key = ("decided", inner.key, threshold)
+        self.key, self.domain = ("decided", inner.key, threshold), domain
+
+    def for_logits(self) -> tuple[Statistic[Weighed], Form]:
+        if self.threshold is None:
+            return Decided(self.inner, None, "logit"), "logits"
+        require(
+            0 <= self.threshold <= 1,
+            f"With from_logits, a threshold is a probability, which {self.threshold} is not.",
+            UsageError,
+        )
+        return self, "probabilities"
 
     def _reached(self, scores: Numbers) -> Array:
         if self.threshold is None:
@@ -54,12 +75,14 @@ class Decided(Statistic[Weighed]):
     def _numbered(self, columns: Columns) -> tuple[Unloaded, Array, int]:
         """The truth, each row's decision, and how many columns of scores there are."""
         truth, scores = targets(columns.truth, "y_true"), numbers(columns.prediction, "y_score")
-        check_rows(SCORED, truth, scores, None)
+        check_rows(SCORED, truth, scores, columns.weights)
         if truth.ndim != 1 or scores.ndim == 1:
             return truth, self._reached(scores), 1
         if self.threshold is None:
-            check_values(scores, "y_score")
-            return truth, np.argmax(scores, axis=1), scores.shape[1]
+            try:
+                return truth, _core.top_class(scores, self.domain)[0], scores.shape[1]
+            except _core.Fault as fault:
+                raise explain(fault, SCORED, truth, scores, None) from None
         if scores.shape[1] > 2:
             raise ValueError(
                 f"A threshold needs two classes, but y_score has shape {scores.shape}."
@@ -92,36 +115,50 @@ class Decided(Statistic[Weighed]):
         truth, decisions, width = self._numbered(columns)
         if truth.ndim != 1 or self.keeps_rows:
             return self.inner.accumulate(columns._replace(truth=truth, prediction=decisions))
+        if self.threshold is None:
+            return _top_classes(truth, decisions, width, columns)
         slots = columns.slots
-        choices, count = max(width, 2), slots[1] if slots else 1
-        check_table_size(2, choices, choices, count)
+        check_table_size(2, 2, 2, count := slots[1] if slots else 1)
         cells = decisions if slots is None else decisions * count + np.asarray(slots[0])
-        totals = label_totals(truth, columns.weights, (cells, choices * count))
-        table: Array = totals.table.reshape(2, -1, choices, count).swapaxes(1, 2)
-        table = table.reshape(2 * choices, -1, count)
+        totals = label_totals(truth, columns.weights, (cells, 2 * count))
+        table: Array = totals.table.reshape(2, -1, 2, count).swapaxes(1, 2).reshape(4, -1, count)
         classes = united(totals.classes, (), width)
         return Decisions(classes, table if slots else table[..., 0], width=width)
 
     def complete(self, summary: Summary, columns: Columns) -> Weighed:
-        if not isinstance(summary, Decisions):
+        if not isinstance(summary, Decisions | TopClasses):
             return super().complete(summary, columns)
         meanings = self._meanings(summary.classes, summary.width, columns)
-        classes = in_order(meanings)
-        table = summary.over(classes).table
-        table = table.reshape(2, len(classes), *table.shape[1:])
-        weights, rows = table[:, [meanings.index(label) for label in classes]].swapaxes(1, 2)
-        hits = np.moveaxis(weights.diagonal(), -1, 0)
-        fields = np.array([hits, weights.sum(1), weights.sum(0), rows.sum(1), rows.sum(0)])
-        pairs = weights.astype(np.int64) if columns.weights is None else weights
-        has_pairs = isinstance(self.inner, Counts) and self.inner.pairs
-        counts = LabelCounts(classes, fields, pairs if has_pairs else None)
-        occurs = np.any(fields[3:].reshape(2, len(classes), -1), axis=(0, 2)).tolist()
-        return counts.over([label for label, kept in zip(classes, occurs, strict=True) if kept])
+        cells = summary.occupied()
+        truth = Coded(cells.places, list(summary.classes))
+        weights = None if columns.weights is None else cells.weights
+        rows = Columns(truth, Coded(cells.decisions, meanings), weights, cells.slots)
+        return self.inner.read_counted(rows, cells.rows)
 
     def restore(self, tree: Tree, saved: Saved) -> Summary:
+        if tree["kind"] == TopClasses.kind:
+            require(self.threshold is None, "a table does not fit its metric")
+            return TopClasses.restored(tree, saved)
         if tree["kind"] != Decisions.kind:
             require(tree["width"], "a table does not fit its metric")
             return self.inner.restore(tree, saved)
         labels, width = saved.labels(tree["labels"]), tree["width"]
-        require(width and (width == 1) <= (self.threshold is not None), "scores are not decided")
-        return Decisions.restored(tree, saved, united(labels, (), width), 2 * max(width, 2))
+        if self.threshold is None:
+            dense = Decisions.restored(tree, saved, labels, 2 * width).occupied()
+            totals = np.array(dense[3:])
+            return TopClasses.of(labels, width, dense.slots, dense.places, dense.decisions, totals)
+        require(width in (1, 2) and self.threshold is not None, "scores are not decided")
+        return Decisions.restored(tree, saved, united(labels, (), width), 4)
+
+
+def _top_classes(truth: Labels, decisions: Array, width: int, columns: Columns) -> TopClasses:
+    classes, places, totals = columns.classes or (), None, None
+    if type(classes) is tuple and len(classes) == width and is_sorted(classes):
+        places = declared_places(truth, classes)
+    if places is None:
+        classes = united(distinct(truth, "y_true"), (), width)
+        places = positions(truth, classes, "y_true")
+    if (weights := columns.weights) is not None:
+        row_totals(len(weights), weights, None)  # Names a bad weight by its row.
+        totals = np.array([weights, np.ones(len(weights))], np.float64)
+    return TopClasses.of(classes, width, columns.slots, np.asarray(places), decisions, totals)

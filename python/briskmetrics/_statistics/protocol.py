@@ -10,6 +10,7 @@ from .._errors import require
 from .._inputs.forms import Numbers
 from .._inputs.labels import in_order, is_label
 from .._inputs.loading import load
+from .._inputs.logits import Form
 from .._inputs.placement import Placement
 from .._inputs.positive import Rule
 from .._inputs.store import by_halves
@@ -79,7 +80,7 @@ class Summary:
         """Whether merging `other` is sure to work and to add no class."""
         mine, theirs = self.classes, other.classes
         is_alike = type(self) is type(other) and self.width == other.width
-        return is_alike and (mine == theirs or set(theirs) <= set(mine))
+        return is_alike and (mine is theirs or mine == theirs or set(theirs) <= set(mine))
 
     @property
     def awaits_classes(self) -> bool:
@@ -90,6 +91,11 @@ class Summary:
     def cells(self) -> float:
         """Roughly how many numbers each slot has."""
         return len(self.classes)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a stream can afford to keep a hundred summaries that this one covers."""
+        return self.cells <= 1024
 
     def to_state(self) -> Tree:
         raise NotImplementedError
@@ -168,6 +174,17 @@ class Statistic[S: Weighed]:
     def read(self, columns: Columns) -> S:
         """What a formula takes, from all rows at once. It checks them as it reads."""
         raise NotImplementedError
+
+    def read_counted(self, columns: Columns, rows: Array) -> S:
+        """As `read`, where each row stands for `rows` equal ones, and has their total weight."""
+        each, weights, slots = np.repeat(np.arange(len(rows)), rows.astype(np.intp)), *columns[2:4]
+        truth, prediction = columns.truth[each], columns.prediction[each]
+        weights = None if weights is None else (np.asarray(weights) / rows)[each]
+        return self.read(Columns(truth, prediction, weights, slots and (slots[0][each], slots[1])))
+
+    def for_logits(self) -> "tuple[Statistic[Weighed], Form]":
+        """The statistic to use if the scores are logits, and the form in which it reads them."""
+        return self, "probabilities"
 
     def accumulate(self, columns: Columns) -> Summary:
         """What a stream keeps of one batch. By default, what `read` gives."""

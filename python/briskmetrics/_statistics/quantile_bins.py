@@ -8,12 +8,13 @@ from .. import _core
 from .._errors import check_table_size
 from .._inputs.forms import Numbers
 from .._inputs.labels import distinct, label_vector
+from .._inputs.logits import Form
 from .._inputs.numbers import check_rows, check_values, explain, numbers
 from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
 from .._types import Array, Label, Names, Value
 from .calibration import as_fields, not_binary, top_class
 from .class_scores import ClassSums, probability_complaint
-from .protocol import Columns, Draws, Replicates, Summary
+from .protocol import Columns, Draws, Replicates, Statistic, Summary, Weighed
 from .ranking import Ranking, Wanted
 from .score_columns import check_declared
 from .sums import SUM
@@ -35,6 +36,9 @@ class QuantileBins(Ranking):
 
     def _positive(self, rule: Rule, classes: Sequence[object]) -> Positive:
         return rule.among(classes)
+
+    def for_logits(self) -> tuple[Statistic[Weighed], Form]:
+        return self, "probabilities"
 
     def loaded(self, columns: Columns) -> tuple[Columns, Positive]:
         truth = label_vector(columns.truth, "y_true")

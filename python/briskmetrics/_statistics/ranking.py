@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._inputs.forms import NUMERIC_DTYPES, Numbers
 from .._inputs.labels import distinct, positions, targets, unsupported
+from .._inputs.logits import Form
 from .._inputs.numbers import check_rows, check_values, explain, not_a_vector, numbers
 from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
 from .._types import Array, Value
@@ -90,6 +91,9 @@ class Ranking(KeepsRows[Areas]):
     def shares_sweep(self) -> bool:
         """Whether the `Areas` of another ranking can serve for it."""
         return self.wanted[2:] == Wanted()[2:]
+
+    def for_logits(self) -> tuple[Statistic[Weighed], Form]:
+        return self, "order"
 
     def loaded(self, columns: Columns) -> tuple[Columns, Positive]:
         """The rows with one score each, if they are of two classes, and the positive class."""

@@ -1,5 +1,6 @@
 """Which class each column of scores stands for."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from .. import _core
 from .._errors import InputError, TooFewClasses, TooManyClasses
-from .._inputs.forms import Numbers
+from .._inputs.forms import Coded, Numbers
 from .._inputs.labels import Labels, distinct, in_order, positions, shown
 from .._inputs.numbers import explain
 from .._inputs.positive import Rule, UnclearPositive
-from .._types import Label, Slots, Value
+from .._types import Array, Label, Slots, Value
 from .terms import SCORED
 
 # By how much a row of probabilities may miss a sum of 1.
@@ -39,12 +40,41 @@ def united(first: Sequence[Label], second: Sequence[Label], width: int) -> list[
 
 def check_declared(truth: Labels, seen: Sequence[Label], labels: Sequence[Label]) -> None:
     if undeclared := set(seen) - set(labels):
+        passed = list(labels) if len(labels) <= 40 else shown(list(labels))
         problem = (
             f"y_true contains values {undeclared} not belonging to the passed labels "
-            f"{list(labels)}. 'y_true' contains labels not in parameter 'labels'"
+            f"{passed}. 'y_true' contains labels not in parameter 'labels'"
         )
         row = np.argmax(np.asarray(positions(truth, list(labels), "y_true")) >= len(labels))
         raise InputError(problem, "y_true", int(row))
+
+
+# A model may have more classes than a batch has rows, so these are not worked out for each batch.
+@functools.lru_cache(maxsize=8)
+def is_sorted(classes: tuple[Label, ...]) -> bool:
+    return list(classes) == in_order(set(classes))
+
+
+@functools.lru_cache(maxsize=8)
+def _column_numbers(classes: tuple[Label, ...]) -> Array | None:
+    """The classes as an array, if they are 0, 1, 2 and so on."""
+    count = len(classes)
+    return np.arange(count, dtype=np.uint32) if classes == tuple(range(count)) else None
+
+
+def are_column_numbers(classes: Sequence[Label], width: int) -> bool:
+    return type(classes) is tuple and len(classes) == width and _column_numbers(classes) is not None
+
+
+def declared_places(truth: Labels, classes: tuple[Label, ...]) -> Numbers | None:
+    """Each label's place among sorted classes, or None if they lack a label."""
+    if not isinstance(truth, Coded) and (numbers := _column_numbers(classes)) is not None:
+        try:
+            return _core.looked_up(numbers, truth)
+        except _core.Fault:
+            return None
+    are_all_known = set(distinct(truth, "y_true")).issubset(classes)
+    return positions(truth, list(classes), "y_true") if are_all_known else None
 
 
 def check_order_is_clear(classes: Sequence[Label]) -> None:

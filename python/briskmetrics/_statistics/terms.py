@@ -9,9 +9,10 @@ from .. import _core
 from .._inputs.forms import NUMERIC_DTYPES, Column, Numbers, Ragged
 from .._inputs.labels import indicator_lists, refusal, target_type, unsupported
 from .._inputs.loading import load
+from .._inputs.logits import Form
 from .._inputs.numbers import check_rows, check_values, explain, matrix_or_vector, numbers
 from .._types import Array, Names
-from .protocol import Columns
+from .protocol import Columns, Statistic, Weighed
 from .sums import COSPREAD, MAX, SPREAD, SUM, Summed, Sums
 
 PREDICTED: Names = ("y_true", "y_pred")
@@ -80,14 +81,20 @@ cached_terms = functools.lru_cache(maxsize=64)(Terms)
 class ColumnLogLosses(Summed[Sums]):
     """The binary log loss of each column."""
 
-    key, has_outputs = ("column_log_losses",), True
+    has_outputs = True
+
+    def __init__(self, term: str = "log_loss") -> None:
+        self.key, self.term = ("column_log_losses",), term
+
+    def for_logits(self) -> tuple[Statistic[Weighed], Form]:
+        return ColumnLogLosses("logit_loss"), "logits"
 
     def read(self, columns: Columns) -> Sums:
         names, weights = ("Y", "P"), columns.weights
         truth, scores = numbers(columns.truth, "Y"), numbers(columns.prediction, "P")
         check_rows(names, truth, scores, weights)
         check_same_shape(names, truth, scores)
-        kernel = cached_terms("log_loss", parameter=clipping(scores)).kernel
+        kernel = cached_terms(self.term, parameter=clipping(scores)).kernel
         try:
             return Sums(kernel(truth, scores, (1, 0), weights, columns.slots, False), SUM)
         except _core.Fault as fault:

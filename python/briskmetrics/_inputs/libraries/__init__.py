@@ -16,7 +16,7 @@ from ..forms import Chunked, Coded, Decimals, Nested, Ragged, Unwrapped
 from . import plain
 
 BARE = frozenset([np.ndarray, list, Chunked, Coded, Ragged, Decimals])
-_LIBRARIES = ("pandas", "polars", "pyarrow", "scipy")
+_LIBRARIES = ("pandas", "polars", "pyarrow", "scipy", "torch")
 
 
 class Adapter(Protocol):
