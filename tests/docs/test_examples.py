@@ -24,7 +24,7 @@ PAGES = [
 MODULES = [
     module.name
     for module in pkgutil.walk_packages(bm.__path__, "briskmetrics.")
-    if not module.name.endswith(("__main__", "on_dask", "on_spark"))
+    if not module.name.endswith(("__main__", "on_dask", "on_spark", "torch"))
 ]
 
 
