@@ -196,6 +196,8 @@ def _typed(selection: Selection, request: Request, first: SourceBatch) -> tuple[
             [like] = label_list(first.columns[selection.truth][:1])
 
     def typed(each: Metric) -> Metric:
+        if not each.options and not each.of:
+            return each
         options = dict(each.options)
         if not each.traits and "pos_label" in options:
             options["pos_label"] = as_class(options["pos_label"], like)
