@@ -156,6 +156,7 @@ METRICS = [
         options={"k": K},
         max_rows=1_000_000,
     ),
+    *cases(QUERIES, "r_precision, bpref", max_rows=1_000_000),
     *(Case(name, QUERIES, max_rows=100) for name in ONE_QUERY),
 ]
 

@@ -152,6 +152,11 @@ PER_QUERY = {
     "mean_average_precision_at_k": average_precision,
     "precision_at_k": lambda truth, ranked: hits(truth, ranked) / K,
     "recall_at_k": lambda truth, ranked: hits(truth, ranked) / len(set(truth)),
+    "r_precision": lambda truth, ranked: (
+        len((relevant := set(truth)).intersection(ranked[: len(relevant)])) / len(relevant)
+    ),
+    # These lists have no judged irrelevant item.
+    "bpref": lambda truth, ranked: len(set(truth).intersection(ranked)) / len(set(truth)),
     "hit_rate_at_k": lambda truth, ranked: not set(truth).isdisjoint(ranked),
     "reciprocal_rank_at_k": reciprocal_rank,
     "ndcg_at_k": lambda truth, ranked: (

@@ -9,6 +9,7 @@ from ._errors import InputError, InvalidParameterError, TooLargeError, Undefined
 from ._metrics import *
 from ._metrics.confusion import ConfusionCounts
 from ._metrics.thresholds import BestThreshold
+from ._metrics.top_columns import top_k
 from ._threads import get_num_threads, set_num_threads, simd_level
 
 # fmt: off
@@ -16,29 +17,29 @@ __all__ = [
     "BestThreshold", "Comparison", "ConfusionCounts", "Evaluator", "InputError", "Interval",
     "InvalidParameterError", "Metric", "Report", "Submission", "TooLargeError",
     "UndefinedMetricWarning", "accuracy_score", "auc", "average_precision_score",
-    "balanced_accuracy_score", "best_threshold", "brier_score_loss", "calibration_curve",
+    "balanced_accuracy_score", "best_threshold", "bpref", "brier_score_loss", "calibration_curve",
     "calibration_ratio", "class_likelihood_ratios", "classification_report", "cohen_kappa_score",
     "compare", "confidence_interval", "confusion_counts", "confusion_matrix",
     "confusion_matrix_at_thresholds", "coverage_error", "d2_absolute_error_score", "d2_brier_score",
     "d2_log_loss_score", "d2_pinball_score", "d2_tweedie_score", "dcg_score", "default_metrics",
-    "det_curve", "dice", "evaluate", "expected_calibration_error", "explained_variance_score",
-    "f1_score", "fbeta_score", "fnr", "fpr", "get_num_threads", "get_scorer", "get_scorer_names",
-    "gini_score", "group_auc_score", "hamming_loss", "hinge_loss", "hit_rate_at_k", "iou",
-    "jaccard_score", "kendall", "ks_score", "label_ranking_average_precision_score",
-    "label_ranking_loss", "log_loss", "matthews_corrcoef", "max_error", "mean_absolute_error",
-    "mean_absolute_percentage_error", "mean_average_precision_at_k", "mean_gamma_deviance",
-    "mean_percentage_error", "mean_pinball_loss", "mean_poisson_deviance", "mean_score",
-    "mean_squared_error", "mean_squared_log_error", "mean_tweedie_deviance",
-    "median_absolute_error", "metric", "metric_at_thresholds", "miou",
-    "multilabel_confusion_matrix", "multilabel_log_loss", "ndcg_at_k", "ndcg_score",
-    "normalized_entropy", "npv", "pearson", "positive_rate", "ppv", "precision_at_k",
-    "precision_at_recall", "precision_recall_curve", "precision_recall_fscore_support",
-    "precision_score", "quadratic_weighted_kappa", "quantiles", "qwk_thresholds", "r2_score",
-    "recall_at_k", "recall_score", "reciprocal_rank_at_k", "roc_auc_score", "roc_curve",
-    "root_mean_squared_error", "root_mean_squared_log_error", "sensitivity",
-    "sensitivity_at_specificity", "set_num_threads", "simd_level",
-    "smape", "spearman", "specificity", "textbook", "top_k_accuracy_score", "wape",
-    "zero_one_loss",
+    "det_curve", "dice", "evaluate", "evaluate_run", "expected_calibration_error",
+    "explained_variance_score", "f1_score", "fbeta_score", "fnr", "fpr", "get_num_threads",
+    "get_scorer", "get_scorer_names", "gini_score", "group_auc_score", "hamming_loss", "hinge_loss",
+    "hit_rate_at_k", "iou", "jaccard_score", "kendall", "ks_score",
+    "label_ranking_average_precision_score", "label_ranking_loss", "log_loss", "matthews_corrcoef",
+    "max_error", "mean_absolute_error", "mean_absolute_percentage_error",
+    "mean_average_precision_at_k", "mean_gamma_deviance", "mean_percentage_error",
+    "mean_pinball_loss", "mean_poisson_deviance", "mean_score", "mean_squared_error",
+    "mean_squared_log_error", "mean_tweedie_deviance", "median_absolute_error", "metric",
+    "metric_at_thresholds", "miou", "multilabel_confusion_matrix", "multilabel_log_loss",
+    "ndcg_at_k", "ndcg_score", "normalized_entropy", "npv", "pearson", "positive_rate", "ppv",
+    "precision_at_k", "precision_at_recall", "precision_recall_curve",
+    "precision_recall_fscore_support", "precision_score", "quadratic_weighted_kappa", "quantiles",
+    "qwk_thresholds", "r2_score", "r_precision", "recall_at_k", "recall_score",
+    "reciprocal_rank_at_k", "roc_auc_score", "roc_curve", "root_mean_squared_error",
+    "root_mean_squared_log_error", "sensitivity", "sensitivity_at_specificity", "set_num_threads",
+    "simd_level", "smape", "spearman", "specificity", "textbook", "top_k", "top_k_accuracy_score",
+    "wape", "zero_one_loss",
 ]
 __version__ = _core.VERSION
 
@@ -48,6 +49,7 @@ if _typing.TYPE_CHECKING:
     from ._engine.evaluator import Evaluator
     from ._engine.slices import quantiles
     from ._evaluate.evaluate import default_metrics, evaluate
+    from ._evaluate.runs import evaluate_run
     from ._evaluate.submission import Submission
     from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
     from ._metrics.metric import Metric, metric
@@ -59,6 +61,7 @@ else:
         "._engine.evaluator": "Evaluator",
         "._engine.slices": "quantiles",
         "._evaluate.evaluate": "default_metrics evaluate",
+        "._evaluate.runs": "evaluate_run",
         "._evaluate.submission": "Submission",
         "._intervals.intervals": "Comparison Interval compare confidence_interval",
         "._metrics.metric": "Metric metric",

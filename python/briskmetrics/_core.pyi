@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
-    "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "areas", "best_threshold",
-    "calibration_sums", "check_values", "class_counts", "class_score_sums", "confusion", "curve",
-    "factorize_numbers", "factorize_records", "factorize_strings", "factorize_texts",
-    "first_two_labels", "flatten_lists", "gain_sums", "get_num_threads", "kappa_cuts", "kendall",
-    "label_ranking_sums", "label_totals", "line_starts", "list_sums", "looked_up",
-    "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "on_too_large", "placements",
-    "quantile", "quantile_calibration_sums", "set_num_threads", "simd_level", "spearman",
-    "top_class", "trapezoid", "area_influence", "unit_cells", "unit_hashes",
+    "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "TrecTable", "area_influence",
+    "areas", "best_threshold", "calibration_sums", "check_grades", "check_values", "class_counts",
+    "class_score_sums", "confusion", "curve", "factorize_numbers", "factorize_records",
+    "factorize_strings", "factorize_texts", "first_two_labels", "flatten_lists", "gain_sums",
+    "get_num_threads", "kappa_cuts", "kendall", "label_ranking_sums", "label_totals", "line_starts",
+    "list_sums", "looked_up", "multilabel_counts", "multilabel_row_counts", "numbers_from_list",
+    "on_too_large", "placements", "quantile", "quantile_calibration_sums", "query_scores",
+    "query_weights", "run_bounds", "set_num_threads", "simd_level", "spearman", "split_dicts",
+    "textbook_score", "top_class", "top_columns", "trapezoid", "unit_cells", "unit_hashes",
 ]  # fmt: skip
 
 # Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
@@ -225,14 +226,79 @@ def gain_sums(
     weights: _Column | None,
     slots: _Slots,
 ) -> _Fields: ...
+
+# A term of `src/ranking/queries/measures.rs`, k, and the least relevant grade, or None.
+type _Measure = tuple[str, float, float | None]
+
 def list_sums(
-    term: tuple[str, float],
+    named: _Measure,
     truth: _Lists,
+    grades: _Column | None,
     ranked: _Lists,
-    weights: _Column | None,
     slots: _Slots,
     per_row: bool,
-) -> _Fields: ...
+) -> _Fields:
+    """Two terms: each query's score, and 1 if it has a relevant item."""
+
+def query_scores(
+    named: Sequence[_Measure], grades: _Column, scores: _Column, queries: _Column, count: int | None
+) -> _Floats:
+    """Those terms as a flat table [query, measure, term].
+
+    `queries` has each row's query, below `count`. Without one, it has the queries' bounds.
+    """
+
+def check_grades(named: Sequence[_Measure], grades: _Column) -> None: ...
+def run_bounds(ids: _Column) -> _Integers | None:
+    """The bounds of the runs of equal integers, or None if the first ones are very short."""
+
+def query_weights(weights: _Column, queries: _Column, count: int) -> _Floats:
+    """The weight that each query's rows share. A row with another is a fault of `queries`."""
+
+def top_columns(scores: _Column, k: int, excluded: _Lists | None) -> _Integers: ...
+def split_dicts(rows: list[object]) -> tuple[list[object], list[object], _Integers] | None:
+    """The keys and the values end to end, and their bounds. None unless all rows are dicts."""
+
+def textbook_score(is_average: bool, truth: object, ranked: object, k: object) -> float | None:
+    """None unless the query is in plain containers of plain ints or of strings."""
+
+@final
+class TrecTable:
+    """Judgments or a run: for each query, documents with a grade or a score each."""
+
+    @staticmethod
+    def from_text(
+        text: bytes, start: int, format: tuple[int, int, int], is_grade: bool
+    ) -> TrecTable:
+        """`format` is the number of fields, and the places of the document and its value.
+
+        A fault's row is the line's first byte, and its column the bad field or the number of them.
+        """
+
+    @staticmethod
+    def from_dicts(
+        queries: Sequence[tuple[object, dict[object, object]]], is_grade: bool
+    ) -> TrecTable:
+        """A fault's kind is "query", "document" or "value". Its column counts the documents."""
+
+    @staticmethod
+    def from_columns(
+        queries: tuple[_Integers, list[object]],
+        documents: tuple[_Integers, list[object]],
+        values: _Floats,
+        is_grade: bool,
+    ) -> TrecTable: ...
+    def __len__(self) -> int: ...
+    def queries(self) -> list[str]: ...
+    def first_repeat(self) -> tuple[str, str, int] | None:
+        """A query, a document that it has twice, and the latter's place in the text."""
+
+    def graded(self) -> tuple[NDArray[np.int32], NDArray[np.float32], _Integers]:
+        """Each judgment's place among those of its query, its grade, and the queries' bounds."""
+
+    def ranked(self, other: TrecTable) -> tuple[NDArray[np.int32], _Integers]:
+        """A run's lists of those places, with -1 for unjudged documents, and their bounds."""
+
 def areas(
     scored: _Scored, options: _AreaOptions, positions: Sequence[Sequence[float]] | None
 ) -> _Fields:

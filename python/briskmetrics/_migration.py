@@ -66,6 +66,12 @@ def upgraded_report(state: "Tree") -> "Tree":
     }
 
 
+def _with_count(sums: "Tree", is_weighted: bool) -> "Tree":
+    """Adds the number of queries with a relevant item. Under weights it is lost, so all count."""
+    fields = sums["fields"][[0, 1, 2, 3, 0 if is_weighted else 3]]
+    return sums | {"fields": fields, "layout": "sss"}
+
+
 def upgraded_state(tree: "Tree", names_of: "Callable[[Tree], dict[Part, object]]") -> "Tree":
     """Version 1 saved summaries by position, and let each function choose its positive class.
 
@@ -87,5 +93,7 @@ def upgraded_state(tree: "Tree", names_of: "Callable[[Tree], dict[Part, object]]
         if old["kind"] == "rows":
             columns = [[name.partition(":")[0], column] for name, column in old["columns"]]
             old = {"kind": "waiting", "columns": columns}
+        if statistic.key[0] == "list_terms":
+            old = _with_count(old, tree["weighted"])
         parts.append(old | {"name": name})
     return tree | {"parts": parts, "kept": tree["held"]}

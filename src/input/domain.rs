@@ -31,6 +31,10 @@ impl Domain {
         Domain { low, high: f64::MAX, without_zero: false }
     }
 
+    pub const fn from_zero_to(high: f64) -> Self {
+        Domain { high, ..Domain::NON_NEGATIVE }
+    }
+
     pub const fn above(bound: f64) -> Self {
         Domain::at_least(bound.next_up())
     }

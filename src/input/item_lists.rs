@@ -47,7 +47,7 @@ impl ItemLists<'_> {
 
     /// Writes the bounds of `rows`, counted from their first item, and returns the rows of
     /// `items` that they cover.
-    fn read_bounds(&self, rows: Range<usize>, out: &mut [i64]) -> Result<Range<usize>> {
+    pub fn read_bounds(&self, rows: Range<usize>, out: &mut [i64]) -> Result<Range<usize>> {
         let Some(bounds) = &self.bounds else {
             (0..).zip(out).for_each(|(i, bound)| *bound = i * self.items.width() as i64);
             return Ok(rows);

@@ -8,4 +8,5 @@ pub mod item_lists;
 pub mod labels;
 pub mod lines;
 pub mod rows;
+pub mod trec;
 pub mod units;

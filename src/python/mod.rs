@@ -4,9 +4,11 @@ mod arrays;
 mod calls;
 mod counts;
 mod objects;
+mod queries;
 mod ranking;
 mod resample;
 mod sums;
+mod trec;
 mod units;
 
 use pyo3::exceptions::PyImportError;
@@ -62,6 +64,10 @@ mod _core {
             factorize_numbers, factorize_records, factorize_strings, factorize_texts,
             flatten_lists, looked_up, numbers_from_list,
         },
+        queries::{
+            check_grades, gain_sums, list_sums, query_scores, query_weights, run_bounds,
+            split_dicts, textbook_score, top_columns,
+        },
         ranking::{
             areas, best_threshold, curve, kappa_cuts, kendall, placements, quantile,
             quantile_calibration_sums, spearman,
@@ -69,9 +75,10 @@ mod _core {
         resample::Design,
         set_num_threads, simd_level,
         sums::{
-            Terms, calibration_sums, check_values, class_score_sums, gain_sums, label_ranking_sums,
-            list_sums, top_class, trapezoid,
+            Terms, calibration_sums, check_values, class_score_sums, label_ranking_sums, top_class,
+            trapezoid,
         },
+        trec::TrecTable,
         units::{area_influence, unit_cells, unit_hashes},
     };
 

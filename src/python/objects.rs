@@ -116,7 +116,7 @@ fn all_items<'py>(
 
 /// The value of a plain `int` that fits.
 #[inline(always)]
-fn plain_integer(item: &Object) -> Option<i64> {
+pub fn plain_integer(item: &Object) -> Option<i64> {
     let mut overflow = 0;
     // SAFETY: the object is an exact `int`, for which this call runs no code and cannot fail.
     let read = |item: &Bound<PyInt>| unsafe {

@@ -15,12 +15,11 @@ use crate::runtime::fault::{Fault, require};
 use crate::terms::calibration;
 use crate::terms::class_scores::{ClassScores, ClassTerm};
 use crate::terms::column_pairs::Pointwise;
-use crate::terms::label_ranking::{Gain, LabelRanking, RankingTerm};
-use crate::terms::retrieval::{ListTerm, Retrieval};
+use crate::terms::label_ranking::{LabelRanking, RankingTerm};
 use crate::terms::term_list::TermList;
 use crate::terms::top_class::{Float, top_classes};
 
-fn finish<'py>(
+pub fn finish<'py>(
     py: Python<'py>,
     terms: impl sums::Terms,
     weights: Option<Object<'py>>,
@@ -139,36 +138,6 @@ pub fn label_ranking_sums<'py>(
     let scores = inputs.column(&scores, Prediction)?;
     let truth = inputs.indicator(&truth, scores.width(), Truth)?;
     finish(py, LabelRanking::new(&truth, &scores, term)?, weights, slots, false)
-}
-
-/// `term` is k, whether to normalise, and whether ties share their places.
-#[pyfunction]
-pub fn gain_sums<'py>(
-    term: (f64, bool, bool),
-    gains: Object<'py>,
-    scores: Object<'py>,
-    weights: Option<Object<'py>>,
-    slots: Slots<'py>,
-) -> PyResult<Object<'py>> {
-    let (py, inputs) = (gains.py(), Inputs::default());
-    let (gains, scores) = inputs.pair(&gains, &scores)?;
-    finish(py, Gain::new(&gains, &scores, term.0 as usize, term.1, term.2)?, weights, slots, false)
-}
-
-/// `term` is a name and k.
-#[pyfunction]
-pub fn list_sums<'py>(
-    term: (String, f64),
-    truth: Lists<'py>,
-    ranked: Lists<'py>,
-    weights: Option<Object<'py>>,
-    slots: Slots<'py>,
-    per_row: bool,
-) -> PyResult<Object<'py>> {
-    let (py, inputs) = (truth.0.py(), Inputs::default());
-    let (truth, ranked) = (inputs.lists(&truth, Truth)?, inputs.lists(&ranked, Prediction)?);
-    let named = ListTerm::named(&term.0).ok_or_else(|| unknown(&term.0))?;
-    finish(py, Retrieval::new(&truth, &ranked, named, term.1)?, weights, slots, per_row)
 }
 
 fn domain_named(name: &str) -> PyResult<Domain> {

@@ -21,7 +21,7 @@ pub enum Scale {
 
 /// Turns a float's bits into a key and back: negative floats count down.
 #[inline(always)]
-fn flip(bits: i64) -> i64 {
+pub(super) fn flip(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
@@ -245,11 +245,7 @@ pub(super) fn extremes<I: Item>(parts: Parts<I>) -> (i64, i64) {
     vectorized!({
         let mut ends = (i64::MAX, i64::MIN);
         for (index, part) in parts.iter().enumerate() {
-            // Pages are scattered, so the hardware cannot guess where the next one is.
-            if let Some(next) = parts.get(index + 1) {
-                next.chunks(64 / size_of::<I>())
-                    .for_each(|line| crate::runtime::simd::prefetch(line.as_ptr()));
-            }
+            pages::prefetch(parts, index + 1);
             ends = part.iter().fold(ends, widen);
         }
         ends

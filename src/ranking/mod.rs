@@ -10,6 +10,7 @@ mod pages;
 mod pairs;
 mod presorted;
 pub mod quantile_bins;
+pub mod queries;
 pub mod rows;
 mod selection;
 mod sort;

@@ -15,6 +15,14 @@ pub(super) fn count<T>(parts: Parts<T>) -> usize {
     parts.iter().map(|part| part.len()).sum()
 }
 
+/// Asks for a part, if there is one. Pages are scattered, so the hardware cannot guess where.
+#[inline(always)]
+pub(super) fn prefetch<T>(parts: Parts<T>, index: usize) {
+    if let Some(part) = parts.get(index) {
+        part.chunks(64 / size_of::<T>()).for_each(|line| simd::prefetch(line.as_ptr()));
+    }
+}
+
 /// The free part of a stream's last page.
 #[derive(Clone, Copy, Default)]
 struct Cursor {

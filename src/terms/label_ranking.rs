@@ -7,7 +7,6 @@ use crate::input::domain::Domain;
 use crate::reduce::multilabel::{Indicator, IndicatorBuffers};
 use crate::reduce::reduction::Reduction;
 use crate::reduce::sums::Terms;
-use crate::runtime::compensated::Sum;
 use crate::runtime::fault::{Result, both, require};
 use crate::runtime::{memory, parallel};
 
@@ -49,11 +48,9 @@ impl<'b> Ranks<'b> {
 #[derive(Default)]
 pub struct Buffers {
     truth: IndicatorBuffers,
-    gains: Vec<f64>,
     scores: Vec<f64>,
     relevant: Vec<f64>,
     sorted: [Vec<f64>; 2],
-    taken: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -151,118 +148,6 @@ impl Terms for LabelRanking<'_> {
                         .zip(truth.list(i))
                         .for_each(|(r, &label)| *r = scores[label as usize]);
                     out[i] = self.term.of_row(scores, relevant, &mut buffers.sorted)?;
-                }
-                Ok(())
-            })?;
-        }
-        Ok(())
-    }
-}
-
-/// Discounted cumulative gain, with discounts of 1 / log2(place + 1).
-pub struct Gain<'a> {
-    gains: &'a Column<'a>,
-    scores: &'a Column<'a>,
-    normalized: bool,
-    /// Whether equal scores share their places. If not, the later one comes first.
-    share_ties: bool,
-    /// The sum of the discounts before each place.
-    discounts: Vec<Sum>,
-}
-
-impl<'a> Gain<'a> {
-    pub fn new(
-        gains: &'a Column<'a>,
-        scores: &'a Column<'a>,
-        k: usize,
-        normalized: bool,
-        share_ties: bool,
-    ) -> Result<Self> {
-        require(
-            (gains.rows(), gains.width()) == (scores.rows(), scores.width()) && scores.width() > 0,
-        )?;
-        let mut discounts = memory::zeroed::<Sum>(scores.width() + 1)?;
-        for place in 0..scores.width() {
-            discounts[place + 1] = discounts[place];
-            if place < k {
-                discounts[place + 1].add(discount(place));
-            }
-        }
-        Ok(Gain { gains, scores, normalized, share_ties, discounts })
-    }
-
-    #[inline(always)]
-    fn of_row(
-        &self,
-        gains: &[f64],
-        scores: &[f64],
-        share_ties: bool,
-        sorted: &mut Vec<f64>,
-        taken: &mut Vec<usize>,
-    ) -> Result<f64> {
-        let ranks = Ranks::new(scores, scores.len(), sorted)?;
-        let taken = memory::scratch(taken, if share_ties { 0 } else { scores.len() + 1 })?;
-        taken.fill(0);
-        let mut sum = 0.0;
-        for (&gain, &score) in gains.iter().zip(scores).rev() {
-            let Range { mut start, mut end } = ranks.places(score);
-            if !share_ties {
-                taken[start] += 1;
-                end = (start + taken[start]).min(scores.len());
-                start = end - 1;
-            }
-            sum += gain * self.discounts[end].minus(self.discounts[start])
-                / end.wrapping_sub(start) as i64 as f64;
-        }
-        Ok(sum)
-    }
-}
-
-/// The discount at a place that counts from zero.
-pub fn discount(place: usize) -> f64 {
-    1.0 / (place as f64 + 2.0).log2()
-}
-
-impl Terms for Gain<'_> {
-    type Buffers = Buffers;
-
-    fn rows(&self) -> usize {
-        self.scores.rows()
-    }
-
-    fn row_cost(&self) -> usize {
-        16 * self.scores.width()
-    }
-
-    fn reductions(&self) -> &[Reduction] {
-        &[Reduction::Sum]
-    }
-
-    fn fill(
-        &self,
-        rows: Range<usize>,
-        buffers: &mut Buffers,
-        out: &mut [Block<f64>],
-    ) -> Result<()> {
-        let width = self.scores.width();
-        let domain = if self.normalized { Domain::NON_NEGATIVE } else { Domain::FINITE };
-        let (sorted, taken) = (&mut buffers.sorted[0], &mut buffers.taken);
-        for part in parallel::split(rows.clone(), rows_at_once(width)) {
-            let gains = domain.read_rows(self.gains, part.clone(), &mut buffers.gains);
-            let scores = Domain::FINITE.read_rows(self.scores, part.clone(), &mut buffers.scores);
-            let (gains, scores) = both(gains, scores)?;
-            let out = &mut out[0][part.start - rows.start..];
-            vectorized!({
-                for (i, (gains, scores)) in
-                    gains.chunks_exact(width).zip(scores.chunks_exact(width)).enumerate()
-                {
-                    out[i] = self.of_row(gains, scores, self.share_ties, sorted, taken)?;
-                    if self.normalized && out[i] != 0.0 {
-                        // Equal gains may come in any order, but rounding could pass 1.
-                        out[i] = (out[i]
-                            / self.of_row(gains, gains, self.share_ties, sorted, taken)?)
-                        .min(1.0);
-                    }
                 }
                 Ok(())
             })?;

@@ -11,6 +11,7 @@ mod log_loss;
 pub mod pointwise;
 pub mod retrieval;
 mod row_folds;
+pub mod scored_lists;
 pub mod term_list;
 pub mod top_class;
 mod tweedie;

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 
 import briskmetrics as bm
-from briskmetrics._metrics.formula import DEFINITIONS
+from briskmetrics._metrics.formula import DEFINITIONS, options_of
 
 M = bm.metric
 
@@ -132,7 +132,8 @@ def lists(rng, n, item):
         sizes = rng.integers(0, longest, n)
         return as_objects([list(map(item, rng.integers(0, 12, size))) for size in sizes])
 
-    metrics = [M(function, k=3) for function in taking("items")] + [M("map@5", empty="skip")]
+    metrics = [M(f, **{"k": 3} if "k" in options_of(f) else {}) for f in taking("items")]
+    metrics.append(M("map@5", empty="skip"))
     return Problem(draw(4), draw(8), "y_pred", metrics)
 
 

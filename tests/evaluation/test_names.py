@@ -39,7 +39,7 @@ def test_short_forms_and_functions(what, function, options):
     [
         ("roc_acu", {}, "Did you mean 'roc_auc'"),
         ("neg_log_loss", {}, "Did you mean 'log_loss'"),
-        ("map", {}, "Did you mean 'map@10'"),
+        ("hit_rate", {}, "Did you mean 'hit_rate@10'"),
         ("map@0", {}, "'k'"),
         ("fbeta", {}, "'beta'.*given"),
         ("f1", {"beta": 2}, "options of f1"),

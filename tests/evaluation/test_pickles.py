@@ -32,6 +32,8 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("name", STORED)
 def test_an_old_pickle_shows_what_it_showed_and_pickles_again(name):
     data, expected = STORED[name]
+    if name == "evaluator binary":  # Group AUC counts its groups now, and each day scores one.
+        expected = [row | {"n": 1} if row["metric"] == "gauc" else row for row in expected]
     assert_same(observed(name, pickle.loads(data)), expected)
     assert_same(observed(name, pickle.loads(pickle.dumps(pickle.loads(data)))), expected)
 

@@ -13,6 +13,7 @@ TERMS = ["squared", "absolute", "log_loss", "truth", "hinge", "probability", "sy
 PEARSON = [("truth", "spread"), ("prediction", "spread"), ("product", "cospread")]
 WAPE = [("absolute", "sum"), ("absolute_truth", "sum")]
 LIST_TERMS = ["precision", "ndcg", "average_precision_hits", "textbook_average_precision"]
+LIST_TERMS += ["ndcg_exponential", "hit", "r_precision", "bpref"]
 SIZES = [0, 1, 2, 3, 513, 2000, 2**30 + 1, 2**31, 2**32 - 1, 2**32, 2**62, 2**64 - 1, 2**64, -1]
 REALS = [0.0, -1.0, 0.5, 5e-324, 1e308, -1e308, 2.0**32, math.nan, math.inf, -math.inf]
 DTYPES = ["?", "i1", "u1", "i2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">f8", "c16", "U2", "O"]
@@ -26,7 +27,16 @@ def _design(method):
     return lambda design, *arguments: getattr(_core.Design(*design), method)(*arguments)
 
 
+def _trec(method):
+    call = getattr(_core.TrecTable, method)
+    if method.startswith("from_"):
+        return call
+    return lambda *tables: call(*(_core.TrecTable.from_text(*each) for each in tables))
+
+
 def entry(name):
+    if name.startswith("TrecTable."):
+        return _trec(name.removeprefix("TrecTable."))
     if name.startswith("Design."):
         return _design(name.removeprefix("Design."))
     return _terms(name[6:]) if name.startswith("Terms.") else getattr(_core, name)
@@ -50,6 +60,11 @@ def valid_calls(rows, seed=0):
     standings = positions and [[1.0, 1e6, 0.5, 0.0]] * len(positions)
     per_row, paired = pick([True, False]), (pick([codes, scores]), pick([labels, matrix[:, 0]]))
     wide = rng.random((rows, pick([3, 7, 20]))).astype(pick(["f2", "f4", "f8"]), pick("CF"))
+    items, pairs = np.tile([0, 2], rows), 2 * np.arange(rows + 1)
+    measure = pick(LIST_TERMS), pick([2.0, math.inf]), pick([None, 2.0])
+    grades = None if lists[1] is None else pick([None, items + 0.5])
+    queries = pick([(codes, 3), (np.array([0, 1, rows]), None)])
+    trec = b"q 0 a 1\nr 0 a 2\n" * rows, 0, (4, 2, 3), per_row
     return {
         "Terms.sums": (terms, labels, scores, pick([None, (1, 0)]), weights, slots, per_row),
         "Design.counts": (design,),
@@ -76,7 +91,21 @@ def valid_calls(rows, seed=0):
         "label_ranking_sums": (pick(["coverage", "loss"]), lists, matrix, weights, slots),
         "label_totals": (codes, size, weights, slots),
         "line_starts": (b"a,b\n" * rows,),
-        "list_sums": ((pick(LIST_TERMS), 2.0), lists, lists, weights, slots, per_row),
+        "list_sums": (measure, lists, grades, lists, slots, per_row),
+        "check_grades": ([measure], codes),
+        "query_scores": ([measure] * 2, codes, pick([labels, scores]), *queries),
+        "query_weights": (codes + 0.5, codes, 3),
+        "run_bounds": (codes,),
+        "split_dicts": ([{1: 2.0}, {}, {"a": 1}] * 30,),
+        "textbook_score": (per_row, [1, 2], pick([[2, 3], [*range(40)], ["a"]]), pick([3, 30])),
+        "top_columns": (wide, pick([1, 30]), pick([None, (items, pairs)])),
+        "TrecTable.from_columns": ((codes, [*"abc"]), (labels, [1, "1"]), 1.0 * codes, per_row),
+        "TrecTable.from_dicts": ([("q", {"a": 1, 2: 0.0}), (3, {})], per_row),
+        "TrecTable.from_text": trec,
+        "TrecTable.first_repeat": (trec,),
+        "TrecTable.graded": (trec,),
+        "TrecTable.queries": (trec,),
+        "TrecTable.ranked": (trec, trec),
         "looked_up": (np.arange(3, dtype=pick(["u1", "u2", "u4"])), codes),
         "multilabel_counts": (lists, lists, 3, weights, slots),
         "multilabel_row_counts": (lists, lists, 3),

@@ -142,20 +142,8 @@ QUERIES = np.arange(len(SIZES)).repeat(SIZES)
 def by_query(metric, scores, weights):
     if metric.needs_groups:
         return bm.group_auc_score(GRADES > 0, scores, QUERIES, sample_weight=weights[QUERIES])
-    values, weights, k = [], weights.copy(), metric.option("k")
-    for query in range(len(SIZES)):
-        rows = np.flatnonzero(query == QUERIES)
-        ranked = sorted(rows, key=lambda row: (-scores[row], GRADES[row]))
-        if metric.function is bm.ndcg_at_k:
-            found, best = (
-                sum(gain / np.log2(place + 2) for place, gain in enumerate(gains[:k]))
-                for gains in (GRADES[ranked], sorted(GRADES[rows], reverse=True))
-            )
-            values.append(found / best if best else 0)
-            weights[query] *= best > 0 or metric.option("empty") == "zero"
-        else:
-            values.append(metric.function([rows[GRADES[rows] > 0]], [ranked], k))
-    return np.average(values, weights=weights)
+    values = metric.function(GRADES, scores, groups=QUERIES, per_query=True, **metric.options)
+    return np.average(values[~np.isnan(values)], weights=weights[~np.isnan(values)])
 
 
 @pytest.mark.parametrize(
@@ -188,12 +176,40 @@ def xgboost_curve(params, data, metric, rounds=2, **options):
     return log["valid"][callback.__name__], model
 
 
+@pytest.mark.parametrize("gain", ["exponential", "linear"])
+@pytest.mark.parametrize("k", [3, 50])
+def test_ndcg_is_the_libraries_own(gain, k):
+    """Initial scores break all ties. Both libraries give 1 to a query without a relevant row."""
+    start, weights = np.random.default_rng(0).random(len(GRADES)), 0.5 + WEIGHTS[: len(SIZES)]
+    empty = np.average(np.bincount(QUERIES, GRADES) == 0, weights=weights)
+    assert empty > 0
+    metric, log = bm.metric("ndcg_at_k", name="ours", k=k, gain=gain), {}
+    params = {"objective": "lambdarank", "metric": "ndcg", "eval_at": [k]}
+    params |= {"label_gain": list(range(5))} if gain == "linear" else {}
+    data = lightgbm.Dataset(X, GRADES, group=SIZES, weight=weights[QUERIES], init_score=start)
+    options = {"feval": lightgbm_metric(metric), "callbacks": [lightgbm.record_evaluation(log)]}
+    lightgbm.train(LIGHTGBM | params, data, 3, [data], **options)
+    own = log["training"][f"ndcg@{k}"]
+    # LightGBM adds 1 for such a query whatever its weight.
+    unweighted = np.sum(np.bincount(QUERIES, GRADES) == 0) / weights.sum()
+    assert np.add(log["training"]["ours"], unweighted) == pytest.approx(own, abs=1e-6)
+
+    params = {"objective": "rank:ndcg", "eval_metric": [f"ndcg@{k}", f"ndcg@{k}-"]}
+    data = xgboost.DMatrix(X, GRADES, group=SIZES, weight=weights, base_margin=start)
+    options = {"evals": [(data, "valid")], "evals_result": log, "verbose_eval": False}
+    params |= {"ndcg_exp_gain": gain == "exponential"}
+    xgboost.train(XGBOOST | params, data, 3, custom_metric=xgboost_metric(metric), **options)
+    ours = log["valid"][xgboost_metric(metric).__name__]
+    assert ours == pytest.approx(log["valid"][f"ndcg@{k}-"], abs=1e-6)
+    assert np.add(ours, empty) == pytest.approx(log["valid"][f"ndcg@{k}"], abs=1e-6)
+
+
 def test_the_grade_is_the_gain_and_row_order_earns_nothing():
     def ndcg(grades, scores):
         return lightgbm_metric("ndcg@2")(np.array(grades), np.array(scores), None, [2])[1]
 
     assert ndcg([1, 4], [0.9, 0.1]) == pytest.approx(0.7609, abs=1e-4)
-    assert ndcg([1, 4], [0.5, 0.5]) == ndcg([4, 1], [0.5, 0.5]) == ndcg([4, 1], [0.1, 0.9])
+    assert ndcg([1, 4], [0.5, 0.5]) == ndcg([4, 1], [0.5, 0.5]) == pytest.approx(0.8805, abs=1e-4)
     assert (ndcg([0, 0], [0.9, 0.1]), ndcg([2, -1], [0.9, 0.1])) == (0, 1)
 
 

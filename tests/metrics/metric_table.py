@@ -175,6 +175,7 @@ CASES = [
     *_cases("quadratic_weighted_kappa qwk_thresholds", "values"),
     *_cases("auc", "points"),
     *_cases(_LISTS, "lists", {"k": 4}),
+    *_cases("r_precision bpref", "lists"),
     *_cases(
         "mean_average_precision_at_k",
         "lists",

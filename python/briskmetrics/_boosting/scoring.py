@@ -9,7 +9,6 @@ from .._inputs.numbers import check_values
 from .._metrics.metric import Metric
 from .._statistics.protocol import Unloaded
 from .._types import Array
-from .queries import graded_ndcg, ranked_lists
 from .training import Output, Training
 
 _RAW: tuple[Output, ...] = ("raw scores", "margins")
@@ -189,17 +188,9 @@ def _of_queries(
             "its `group`; with XGBoost, use `xgboost.train`."
         )
     sizes = sizes[sizes > 0]
-    if metric.needs_groups:
-        return _call(
-            metric, grades > 0, scores, weights, groups=np.arange(len(sizes)).repeat(sizes)
-        )
-    relevant, ranked = ranked_lists(grades, scores, sizes)
-    if weights is not None:
-        weights = np.add.reduceat(weights.astype(np.float64), ranked.bounds[:-1]) / sizes
-    if metric.function is m.ndcg_at_k and grades.max() > 0:
-        counted = np.ones(len(sizes)) if weights is None else weights
-        if metric.option("empty") == "skip":
-            counted = counted * (np.diff(relevant.bounds) > 0)
-        if counted.any():  # Otherwise the metric itself says that it has no value.
-            return graded_ndcg(grades[ranked.items].clip(0), sizes, counted, metric.option("k"))
-    return _call(metric, relevant, ranked, weights)
+    queries = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+    if metric.takes != "items":
+        return _call(metric, grades > 0, scores, weights, queries)
+    if weights is not None:  # A query has the mean of its rows' weights, as in LightGBM.
+        weights = (np.bincount(queries, weights) / sizes).repeat(sizes)
+    return _call(metric, grades.clip(0) if grades.min() < 0 else grades, scores, weights, queries)

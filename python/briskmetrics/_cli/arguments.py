@@ -4,7 +4,7 @@ import argparse
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from .. import __version__
@@ -55,6 +55,10 @@ def _level(text: str) -> float:
     return level
 
 
+def _add_metrics(add: Callable[..., object], text: str) -> None:
+    add("-m", "--metric", metavar="NAME", action="append", default=[], help=text)
+
+
 def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     columns = parser.add_argument_group(
         "columns", "For several --pred, --score or --by, repeat the option or use commas."
@@ -75,19 +79,14 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
     ]:
         add(flag, metavar=metavar, action="append", default=[], help=text)
     add("--weight", metavar="COL", help="the weight of each row")
-    add("--groups", metavar="COL", help="the groups of group_auc, such as users")
+    add("--groups", metavar="COL", help="the users or queries within which rows are ranked")
     add("--drop-nulls", action="store_true", help="leave out rows that lack a value")
     add("--na-values", metavar="WORD,...", action="append", help="what stands for a missing value")
     add("--encoding", metavar="NAME", help="of text files, if it is not found by itself")
 
     add = parser.add_argument_group("metrics").add_argument
-    add(
-        "-m",
-        "--metric",
-        metavar="NAME",
-        action="append",
-        default=[],
-        help="such as auc, map@12 or 'fbeta(beta=2)'; by default, the usual ones for the data",
+    _add_metrics(
+        add, "such as auc, map@12 or 'fbeta(beta=2)'; by default, the usual ones for the data"
     )
     add("--pos-label", metavar="CLASS", help="the class that high scores speak for, such as fraud")
     add("--threshold", metavar="X", type=float, help="predict positive when score >= X")
@@ -99,6 +98,10 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         help=f"find the best threshold by {CRITERIA[0]} (default), {', '.join(CRITERIA[1:])}",
     )
 
+    _add_report_options(parser, has_columns=True)
+
+
+def _add_report_options(parser: argparse.ArgumentParser, has_columns: bool) -> None:
     add = parser.add_argument_group("intervals").add_argument
     add(
         "--ci",
@@ -107,7 +110,8 @@ def _add_shared_options(parser: argparse.ArgumentParser) -> None:
         type=_level,
         help="add confidence intervals (default 0.95), and differences from the first model",
     )
-    add("--clusters", metavar="COL", help="resample whole clusters, such as users")
+    if has_columns:
+        add("--clusters", metavar="COL", help="resample whole clusters, such as users")
     add("--resamples", metavar="N", type=int, help="bootstrap replicates (default 2000)")
     add("--seed", metavar="N", type=int, help="of the bootstrap (default 0)")
 
@@ -146,6 +150,13 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("submission", metavar="SUBMISSION", help="the predictions or scores")
     score.add_argument("--on", metavar="COL", required=True, help="the id column of both files")
     _add_shared_options(score)
+
+    trec = command("trec", "ranking metrics of retrieval runs, as trec_eval has them")
+    trec.add_argument("qrels", metavar="QRELS", help="the judgments, in TREC's or BEIR's format")
+    trec.add_argument("runs", metavar="RUN", nargs="+", help="a run in TREC's format")
+    _add_metrics(trec.add_argument, "such as p@10 or bpref; by default ndcg@10,map,mrr,recall@100")
+    trec.add_argument("--per-query", action="store_true", help="also report each query")
+    _add_report_options(trec, has_columns=False)
 
     command("list", "the names of all metrics")
     return parser

@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
         return
     _check(options)
     with ProgressLine() as progress:
-        report = _evaluated(options, progress)
+        report = _of_runs(options) if options.command == "trec" else _evaluated(options, progress)
     try:
         if options.plot:
             report.plot(options.plot)
@@ -33,10 +33,10 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _check(options: argparse.Namespace) -> None:
-    if not (options.pred or options.score or options.class_scores):
+    if "pred" in options and not (options.pred or options.score or options.class_scores):
         raise UsageError("name the predictions with --pred, --score or --class-scores")
     for name in ("clusters", "resamples", "seed"):
-        if getattr(options, name) is not None and options.ci is None:
+        if getattr(options, name, None) is not None and options.ci is None:
             raise UsageError(f"--{name} only affects intervals, so add --ci")
     if options.plot is not None:
         from .._report.plots import check_destination
@@ -107,6 +107,24 @@ def _at_best_threshold(criterion: str) -> list[Metric]:
     return [metric(what, criterion=criterion, name=name or what) for what, name in names.items()]
 
 
+def _bootstrap(options: argparse.Namespace) -> dict[str, Any]:
+    given = {"n_resamples": options.resamples, "seed": options.seed}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _of_runs(options: argparse.Namespace) -> Report:
+    from .._evaluate.runs import USUAL_METRICS, evaluate_run
+
+    return evaluate_run(
+        options.qrels,
+        {path: path for path in options.runs},
+        read_metrics(options.metric) or USUAL_METRICS,
+        per_query=options.per_query,
+        confidence=options.ci,
+        **_bootstrap(options),
+    )
+
+
 def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
     metrics, encoding = read_metrics(options.metric), options.encoding
     if options.command == "score":
@@ -154,7 +172,7 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
     are_scores = options.threshold is not None or any(
         each.takes in ("scores", "probabilities") or each.threshold is not None for each in metrics
     )
-    bootstrap = {"n_resamples": options.resamples, "seed": options.seed}
+    are_scores |= options.groups is not None and any(each.takes == "items" for each in metrics)
     return evaluate(
         source,
         metrics or None,
@@ -166,5 +184,5 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
         confidence=options.ci,
         clusters=options.clusters,
         progress=progress,
-        **{name: value for name, value in bootstrap.items() if value is not None},
+        **_bootstrap(options),
     )

@@ -37,6 +37,11 @@ class Ordering(NamedTuple):
     uses_groups: bool
 
     @property
+    def cuts_cells(self) -> bool:
+        """A range learns where it stands from the two classes' weights. Grades have no classes."""
+        return self.parts[0].need.statistic.reads_classes
+
+    @property
     def shuffles(self) -> list[Shuffle]:
         return [each for part in self.parts if (each := part.need.statistic.shuffle())]
 
@@ -53,9 +58,9 @@ class Job:
         """With `by`, each comes twice: the second is for the report on all rows together."""
         alike: dict[tuple[object, ...], list[Part]] = {}
         for part in self.plan.kept:
-            alike.setdefault((part.source, *part.need[2:], part.need.statistic.roles), []).append(
-                part
-            )
+            statistic = part.need.statistic
+            reads = statistic.roles, statistic.reads_classes
+            alike.setdefault((part.column, *part.need[2:], *reads), []).append(part)
         return [
             Ordering(tuple(parts), uses_by, "groups" in parts[0].need.statistic.roles)
             for parts in alike.values()

@@ -69,10 +69,10 @@ def _evenly_spaced(shares: Array, parts: int) -> Array:
     return np.searchsorted(running, running[-1] * np.arange(1, parts) / parts)
 
 
-def ranges_from(sample: Sample, limits: Limits) -> Ranges:
+def ranges_from(sample: Sample, limits: Limits, cuts_cells: bool = True) -> Ranges:
     cells, keys = regrouped(sample.keys, len(sample.scores))
     sizes = np.bincount(cells, sample.shares)
-    is_large = sizes > (limits.rows / 2 if keys else 0)
+    is_large = (sizes > (limits.rows / 2 if keys else 0)) & cuts_cells
     draws, boundaries = np.flatnonzero(is_large[cells]), []
     for cell, places in runs(cells[draws]) if len(draws) else ():
         ordered = draws[places][np.argsort(sample.scores[draws[places]])]

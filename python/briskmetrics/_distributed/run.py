@@ -52,7 +52,7 @@ def _ranked[Frame](
     engine: Engine[Frame], job: Job, state: State, ranges: list[Ranges]
 ) -> dict[Ordering, Table]:
     plan, orderings = job.plan, job.orderings
-    classes = state.summaries[plan.parts.index(plan.kept[0])].classes
+    classes = max((state.summaries[plan.parts.index(part)].classes for part in plan.kept), key=len)
     addresses = sum(int(each.starts()[-1]) for each in ranges)
     messages = engine.read(sending(partial(dealt, job, classes, ranges)))
     found = reduced(

@@ -17,7 +17,7 @@ from .ranges import Ranges
 
 
 class Scored(NamedTuple):
-    # 1 for a positive row, and else 0.
+    # 1 for a positive row, and else 0. For ranking metrics, the grade.
     classes: Array
     scores: Array
     weights: Array | None
@@ -65,7 +65,7 @@ def dealt(
     for state, _ in job.chunks(partition, batches, only_kept=True):
         if state is None:
             continue
-        if not set(state.summaries[0].classes) <= set(classes):
+        if not {label for each in state.summaries for label in each.classes} <= set(classes):
             raise changed()
         for number, ordering in enumerate(orderings):
             for address, content in _dealt(
@@ -80,9 +80,11 @@ def _scored(ordering: Ordering, state: State, classes: Sequence[Label]) -> Score
         classes = columns.classes or columns.positive.both(classes)
     # Statistics agree on the positive class, but some cannot do without one if it is unclear.
     for shuffle in ordering.shuffles[: 1 if len(classes) == 2 else None]:
-        is_positive, scores = shuffle.sides(columns._replace(classes=classes))
+        truth, scores = shuffle.sides(columns._replace(classes=classes))
     weights = None if columns.weights is None else np.asarray(columns.weights)
-    return Scored(is_positive.view(np.uint8), np.asarray(scores), weights)
+    return Scored(
+        truth.view(np.uint8) if truth.dtype == bool else truth, np.asarray(scores), weights
+    )
 
 
 def _dealt(

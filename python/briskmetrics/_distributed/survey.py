@@ -59,7 +59,8 @@ def _surveyed(
     address, plan = partition % _BUCKETS, job.plan
 
     def without_rows(part: Part, summary: Summary) -> Summary:
-        if part in plan.kept and (summary.width > 2 or not summary.classes):
+        lacks_classes = part.need.statistic.reads_classes and not summary.classes
+        if part in plan.kept and (summary.width > 2 or lacks_classes):
             raise several_scores(plan, part)  # The schema did not tell.
         known = part.need.columns()._replace(classes=classes)
         return waiting.without_rows(part.need.statistic, summary, known)
@@ -90,5 +91,8 @@ def _merged(job: Job, first: Survey, second: Survey) -> Survey:
 
 
 def _with_ranges(job: Job, found: Survey) -> Survey:
-    ranges = [ranges_from(sample, job.limits) for sample in found.samples]
+    ranges = [
+        ranges_from(sample, job.limits, ordering.cuts_cells)
+        for sample, ordering in zip(found.samples, job.orderings, strict=False)
+    ]
     return found._replace(samples=[], ranges=ranges)

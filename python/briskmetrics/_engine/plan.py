@@ -7,7 +7,7 @@ from .._errors import TooLargeError, UsageError, require
 from .._inputs.logits import Form
 from .._inputs.positive import Rule
 from .._metrics.formula import Formula
-from .._metrics.metric import Metric, Need
+from .._metrics.metric import Metric, Need, in_their_format
 from .._types import Label
 from .outputs import NO_OUTPUTS, Outputs
 
@@ -100,6 +100,7 @@ class Plan:
         models: dict[str, list[str]] = {}
         for argument, model in sources:
             models.setdefault(argument, []).append(model)
+        metrics = in_their_format(metrics, models)
         if "y_pred" not in models:
             metrics = [each._with_threshold(request.threshold) for each in metrics]
         leaves = [leaf for each in metrics for leaf in each._leaves()]
@@ -145,11 +146,13 @@ class Plan:
 
     def check_groups(self, groups: object) -> None:
         if groups is None and self.reads_groups:
-            raise UsageError("group_auc needs groups (--groups), such as each row's user.")
+            name = next(entry.metric.name for entry in self.entries if entry.metric.needs_groups)
+            raise UsageError(f"{name} needs groups (--groups), such as each row's user or query.")
         if groups is not None and not self.reads_groups and not self.request.by_function:
             raise UsageError(
-                "groups (--groups) is only for group_auc. To report each group, pass by (--by); "
-                "to resample whole users, pass clusters (--clusters)."
+                "groups (--groups) is only for group_auc, and for ranking metrics such as ndcg@10 "
+                "with y_score. To report each group, pass by (--by); to resample whole users, pass "
+                "clusters (--clusters)."
             )
 
 

@@ -75,7 +75,9 @@ def _result(entry: Entry, summaries: list[Weighed], state: State) -> Result:
     if entry.metric.takes == "labels" and values.ndim > 1:
         labels = list(entry.metric.option("labels") or getattr(summaries[0], "classes", ()))
     reasons = [pair for pair in reasons if pair[0].any()]
-    return Result(entry.model, entry.metric, values, reasons, labels)
+    counted = entry.formula.counted(*summaries)
+    counts = None if counted is None else np.atleast_1d(counted).astype(np.int64)
+    return Result(entry.model, entry.metric, values, reasons, labels, counts=counts)
 
 
 def results_of(

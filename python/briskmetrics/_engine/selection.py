@@ -12,7 +12,7 @@ from .._inputs.labels import in_order
 from .._inputs.numbers import vector
 from .._inputs.positive import as_class
 from .._io.batch import Locate, Role, SourceError
-from .._metrics.metric import Metric
+from .._metrics.metric import Metric, in_their_format
 from .._options import bad_option
 from .._types import Array, Data, Label
 from .batch import Batch
@@ -146,7 +146,9 @@ class Selection:
 
     def roles(self, metrics: Sequence[Metric]) -> dict[str, Role]:
         """The truth comes first. A column with two uses is read for the stricter one."""
-        takes = {leaf.takes for each in metrics for leaf in each._leaves()}
+        metrics = in_their_format(metrics, {argument for argument, _ in self.models})
+        # Grades are numbers, as the true values of a regression are.
+        takes = {"values" if leaf.is_long else leaf.takes for m in metrics for leaf in m._leaves()}
         truth = Role.ITEMS if "items" in takes else Role.NUMBER if "values" in takes else Role.LABEL
         roles = dict.fromkeys(in_column_order(self.truth), truth) | dict.fromkeys(
             self.by, Role.GROUP

@@ -12,6 +12,7 @@ from .._types import Label
 from .survey import Look, Survey, longest_list, take_survey
 
 _FOR_VALUES = ["rmse", "mae", "r2"]
+_FOR_GRADES = ["ndcg@10", "map", "mrr"]
 _FOR_SCORES = ["roc_auc", "average_precision"]
 # Where positives are rare, bins of equal width put all rows in the first one.
 _FOR_PROBABILITIES: list[MetricLike] = ["log_loss", "brier", metric("ece", strategy="quantile")]
@@ -108,6 +109,8 @@ def choose(
     is_matrix = not isinstance(selection.truth, str) and not selection.one_hot
     if is_matrix:
         names = _for_columns(survey, has_labels)
+    elif has_groups and len(survey.true) > 2 and _as_numbers(survey.true) is not None:
+        return Defaults(list(map(metric, _FOR_GRADES)), selection, [])
     elif not survey.has_lists:
         names = _for_survey(survey, has_labels, Rule(pos_label))
     elif has_predictions:

@@ -40,10 +40,21 @@ class Chunked:
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, tuple) and isinstance(index[0], slice) and index[0] == slice(None):
             return Chunked([chunk[index] for chunk in self.chunks])
+        if type(index) is np.ndarray and index.dtype.kind == "i" and _are_rising(index, len(self)):
+            starts = bounds_of(list(map(len, self.chunks)))
+            own = np.split(index, np.searchsorted(index, starts[1:-1]))
+            parts = zip(self.chunks, own, starts, strict=False)
+            return np.concatenate([chunk[rows - start] for chunk, rows, start in parts])
         return np.asarray(self)[index]
 
     def tolist(self) -> list[Any]:
         return [value for chunk in self.chunks for value in chunk.tolist()]
+
+
+def _are_rising(rows: Array, count: int) -> bool:
+    """Whether these are a few rows in order, which are quicker to pick than all are to join."""
+    is_few = rows.ndim == 1 and 0 < 4 * len(rows) < count
+    return is_few and bool(rows[0] >= 0 and (rows[:-1] <= rows[1:]).all())
 
 
 type Numbers = Array | Chunked
@@ -88,13 +99,20 @@ class Ragged:
     """One list per row: row i is `items[bounds[i]:bounds[i + 1]]`.
 
     With a `width`, it is a sparse indicator matrix and the items are the columns that are set.
+    `grades` has a number for each item, such as its count. Without them, all have grade 1.
     """
 
-    __slots__ = ("bounds", "items", "width")
+    __slots__ = ("bounds", "grades", "items", "width")
     ndim = 2
 
-    def __init__(self, items: Any, bounds: Array, width: int | None = None) -> None:
-        self.items, self.bounds, self.width = items, bounds, width
+    def __init__(
+        self, items: Any, bounds: Array, width: int | None = None, grades: Numbers | None = None
+    ) -> None:
+        self.items, self.bounds, self.width, self.grades = items, bounds, width, grades
+
+    @classmethod
+    def of_matrix(cls, matrix: Numbers) -> "Ragged":
+        return cls(np.asarray(matrix).reshape(-1), np.arange(len(matrix) + 1) * matrix.shape[1])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -107,7 +125,8 @@ class Ragged:
         starts, lengths = self.bounds[:-1][rows], np.diff(self.bounds)[rows]
         bounds = bounds_of(lengths)
         places = np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths)
-        return Ragged(self.items[places], bounds, self.width)
+        grades = None if self.grades is None else self.grades[places]
+        return Ragged(self.items[places], bounds, self.width, grades)
 
     def tolist(self) -> list[list[Label]]:
         items, bounds = self.items.tolist(), self.bounds.tolist()

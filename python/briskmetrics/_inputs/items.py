@@ -1,6 +1,6 @@
 """One list of items per query, as integer ids that both sides share."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._errors import InputError
 from .._options import bad_option
-from .._types import Label
+from .._types import Array, Data, Label
 from .forms import (
     NUMERIC_DTYPES,
     Chunked,
@@ -21,19 +21,29 @@ from .forms import (
 )
 from .labels import factorize, first_fraction
 from .loading import load, unwrap
-from .numbers import check_values
+from .numbers import check_values, vector
 from .scalars import is_missing, kind_of
+
+_ID_DTYPES = frozenset(dtype for dtype in NUMERIC_DTYPES if dtype.kind == "i")
+_SCORES_BY_ITEM = (
+    "Input {} contains a dict where a ranked list belongs (for scores by document, use "
+    "evaluate_run)"
+)
 
 
 def item_lists(given: object, name: str, *, ordered: bool) -> Numbers | Ragged:
-    """A matrix of integers, or lists of integers or of `Coded` items."""
+    """A matrix of integers, or lists of integers or of `Coded` items, perhaps with grades."""
+    if type(given) is np.ndarray and _are_plain_ids(given):
+        return given
+    if isinstance(given, Mapping):
+        raise _dict_error(name)
     data = unwrap(given, name)
     if type(data) in (np.ndarray, Chunked) and data.ndim == 2:
         if _are_flags(data) and data.shape[1] > 1 + ordered and len(data) * data.shape[1] > 2:
             raise _indicator_error(name, ordered)
         if data.dtype.kind == "i" and data.dtype in NUMERIC_DTYPES and data.shape[1]:
             return data
-        data = Ragged(np.asarray(data).reshape(-1), np.arange(len(data) + 1) * data.shape[1])
+        data = Ragged.of_matrix(data)
     elif type(data) is not Ragged:
         if type(data) is np.ndarray and not data.ndim:
             raise bad_option(name, "one list of items for each query", data)
@@ -43,14 +53,49 @@ def item_lists(given: object, name: str, *, ordered: bool) -> Numbers | Ragged:
 
     def ids() -> Numbers | Coded:
         items = load(data.items, name)
-        if data.width is None and _are_flags(items):
+        if data.width is None and data.grades is None and _are_flags(items):
             # A few short lists may well hold nothing but the ids 0 and 1.
             lengths = np.diff(data.bounds)
             if items.dtype == bool or (len(items) > 8 and lengths.min() == lengths.max() > 2):
                 raise _indicator_error(name, ordered)
         return _ids(items, name)
 
-    return ragged_from(ids, data.bounds)
+    lists = ragged_from(ids, data.bounds)
+    return Ragged(lists.items, data.bounds, data.width, data.grades)
+
+
+def _are_plain_ids(matrix: Array) -> bool:
+    """A quick test, which most matrices of ids pass."""
+    is_fit = matrix.ndim == 2 and matrix.size and matrix.dtype in _ID_DTYPES
+    return bool(is_fit) and not (0 <= matrix.item(0) <= 1 and 0 <= matrix.item(-1) <= 1)
+
+
+def _dict_error(name: str) -> ValueError:
+    return ValueError(
+        f"{name} is a dict. y_true and y_pred must both be dicts by query, or both have a row for "
+        "each query."
+    )
+
+
+def by_query(truth: Mapping[object, object], ranked: object) -> tuple[list[object], list[object]]:
+    """The rows of the queries that are judged. One that has no list gets an empty one."""
+    if not isinstance(ranked, Mapping):
+        raise _dict_error("y_true")
+    if truth and ranked and truth.keys().isdisjoint(ranked):
+        raise ValueError(
+            f"y_true and y_pred share no query: one has {next(iter(truth))!r:.40}, and the other "
+            f"{next(iter(ranked))!r:.40}."
+        )
+    return list(truth.values()), [ranked.get(query, ()) for query in truth]
+
+
+def weights_by_query(truth: Mapping[object, object], weights: Data) -> Data:
+    """In the order of the queries, if they are a dict too."""
+    if not isinstance(weights, Mapping):
+        return weights
+    for query in truth.keys() - weights.keys():
+        raise ValueError(f"sample_weight has no weight for the query {query!r:.40}.")
+    return list(map(weights.__getitem__, truth))
 
 
 def _are_flags(values: Numbers | Coded) -> bool:
@@ -104,7 +149,11 @@ def _from_rows(rows: list[Any], name: str, ordered: bool) -> Ragged:
     items: list[object] = []
     lengths = []
     for index, row in enumerate(rows):
-        if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
+        if isinstance(row, Mapping):
+            if ordered:
+                raise InputError(_SCORES_BY_ITEM.format(name), name, index)
+            return _graded(rows, name)
+        if isinstance(row, str | bytes) or not isinstance(row, Iterable):
             found = (
                 "a missing value"
                 if is_missing(row)
@@ -123,8 +172,22 @@ def _from_rows(rows: list[Any], name: str, ordered: bool) -> Ragged:
     return Ragged(items, bounds_of(lengths))
 
 
+def _graded(rows: list[Any], name: str) -> Ragged:
+    """From rows of `{item: grade}`. Beside those, a list without items will do too."""
+    if (split := _core.split_dicts(rows)) is None:
+        for index, row in enumerate(rows):
+            if not isinstance(row, Mapping) and (not isinstance(row, Sized) or len(row)):
+                problem = f"Input {name} contains {{item: grade}} for some queries, but not"
+                raise InputError(problem, name, index)
+        return _graded(list(map(dict, rows)), name)
+    items, grades, bounds = split
+    return Ragged(items, bounds, grades=ragged_from(lambda: vector(grades, name), bounds).items)
+
+
 def shared_ids(truth: Any, ranked: Any) -> list[tuple[Any, Any]]:
     """Both sides as the kernel takes them: ids, and bounds unless the ids are a matrix."""
+    if type(truth) is type(ranked) is np.ndarray:
+        return [(truth, None), (ranked, None)]
     sides = [
         (side.items, side.bounds) if type(side) is Ragged else (side, None)
         for side in (truth, ranked)
@@ -136,10 +199,8 @@ def shared_ids(truth: Any, ranked: Any) -> list[tuple[Any, Any]]:
     for index, name in enumerate(("y_true", "y_pred")):
         items, bounds = sides[index]
         if bounds is None:
-            items, bounds = (
-                np.asarray(items).reshape(-1),
-                np.arange(len(items) + 1) * items.shape[1],
-            )
+            lists = Ragged.of_matrix(items)
+            items, bounds = lists.items, lists.bounds
         if len(items):
             items = _coded(items, name)
             kinds.append(kind_of(items.names[0]).replace("number", "integer"))

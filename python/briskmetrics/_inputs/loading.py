@@ -45,7 +45,16 @@ def load(data: object, name: str, *, exact: bool = False) -> Any:
         return values.exact() if exact else _rounded(np.asarray(values), values)
     if type(values) is Ragged and values.width is None:
         return _as_matrix(values, name)
+    if type(values) is Ragged and values.grades is not None:
+        _refuse_counts(values, np.asarray(values.grades), name)
     return values
+
+
+def _refuse_counts(matrix: Ragged, counts: Array, name: str) -> None:
+    if (others := counts != 1).any():
+        at = int(others.argmax())
+        problem = f"Input {name} contains {counts[at]}, where a multilabel indicator holds 0 or 1,"
+        raise InputError(problem, name, matrix.row_of(at), int(matrix.items[at]))
 
 
 def _rounded(floats: Array, numbers: Decimals | list[Any]) -> Column:

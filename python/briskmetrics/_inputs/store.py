@@ -43,7 +43,9 @@ class Store:
     def keep(self, values: Any, ends: tuple[Any, Any] | None = None) -> Any:
         """A copy that the caller cannot change. Whole numbers within `ends` are narrowed."""
         if type(values) is Ragged:
-            return Ragged(self.keep(values.items), values.bounds.astype(np.int64), values.width)
+            grades = None if values.grades is None else self.keep(values.grades)
+            bounds = values.bounds.astype(np.int64)
+            return Ragged(self.keep(values.items), bounds, values.width, grades)
         if type(values) is Coded:
             if _are_plain_numbers(values.names):
                 return self.keep(np.asarray(values))
@@ -63,10 +65,16 @@ def _narrowest(low: float, high: float) -> np.dtype | None:
 def _as_ragged(lists: Column, like: Ragged) -> Ragged:
     if type(lists) is Ragged:
         return lists
-    cells = np.asarray(lists)
     if like.width is None:
-        return Ragged(cells.reshape(-1), np.arange(len(cells) + 1) * cells.shape[1])
+        return Ragged.of_matrix(np.asarray(lists))
     raise ValueError("y_true must be sparse in every batch, or in none.")
+
+
+def _grades_of_both(first: Ragged, second: Ragged) -> Numbers | None:
+    if first.grades is None and second.grades is None:
+        return None
+    sides = [np.ones(len(s.items)) if s.grades is None else s.grades for s in (first, second)]
+    return joined([chunk for grades in sides for chunk in chunks_of(grades)])
 
 
 def concatenated(first: Any, second: Any) -> Any:
@@ -77,7 +85,8 @@ def concatenated(first: Any, second: Any) -> Any:
         first, second = _as_ragged(first, second), _as_ragged(second, first)
         if first.width == second.width:
             bounds = np.concatenate([first.bounds, second.bounds[1:] + first.bounds[-1]])
-            return Ragged(concatenated(first.items, second.items), bounds, first.width)
+            items = concatenated(first.items, second.items)
+            return Ragged(items, bounds, first.width, _grades_of_both(first, second))
     if first.shape[1:] != second.shape[1:]:
         raise ValueError("The number of columns in the labels or scores changed between batches.")
     if type(first) is Coded or type(second) is Coded:
@@ -109,6 +118,13 @@ def _coded_together(first: Coded, second: Coded) -> Coded:
 def _exceeds_floats(chunk: Array) -> bool:
     is_wide = chunk.dtype.kind in "iu" and chunk.itemsize == 8 and chunk.size > 0
     return is_wide and max(int(chunk.max()), -int(chunk.min())) > EXACT_FLOATS
+
+
+def exactly_ordered(scores: Numbers) -> Numbers:
+    """The scores, or their ranks if they are integers that floats would not tell apart."""
+    if not any(map(_exceeds_floats, chunks_of(scores))):
+        return scores
+    return np.unique(scores, return_inverse=True)[1].reshape(scores.shape)
 
 
 def _fits(chunk: Array, limits: "np.iinfo[np.integer]") -> bool:

@@ -12,7 +12,7 @@ from .._inputs.positive import GREATER
 from .._options import check_choice, check_flag, check_label, check_real
 from .._statistics.arithmetic import anywhere, choose, plain, ratio
 from .._statistics.class_rankings import ClassRanking, RocRanking
-from .._statistics.group_ranking import TURNS_BACK_MESSAGE, GroupRanking
+from .._statistics.group_ranking import TURNS_BACK_MESSAGE, WITH_BOTH_CLASSES, GroupRanking
 from .._statistics.ranking import (
     KS,
     PAIRS,
@@ -240,17 +240,22 @@ def ks_score(
     return of_two_classes(_ks, _KS, pos_label).of(y_true, y_score, sample_weight)
 
 
+class _GroupMean(Formula):
+    def counted(self, *summaries: Sums) -> Value:
+        return summaries[0].sum(WITH_BOTH_CLASSES)
+
+
 def _group_auc(average: str, return_share: bool = False) -> Formula:
     check_choice("average", average, ("rows", "uniform", "positives"))
     check_flag("return_share", return_share)
 
     def finish(sums: Sums) -> Value:
-        sizes, used, areas = sums.fields[2:]
+        sizes, used, areas = sums.fields[2:5]
         warn("No group has both classes. Group AUC is not defined in that case.", where=used == 0)
         score = plain(_without_excess(ratio(areas, used)))
         return (score, plain(ratio(used, sizes))) if return_share else score
 
-    return Formula(finish, GroupRanking(average))
+    return _GroupMean(finish, GroupRanking(average))
 
 
 @catalogued("scores", "higher", _group_auc)

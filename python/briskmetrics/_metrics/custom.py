@@ -95,6 +95,10 @@ class Derived(Formula):
         for part, own in self._dealt(summaries):
             part.check(*own)
 
+    def counted(self, *summaries: Weighed) -> Value | None:
+        counts = [part.counted(*own) for part, own in self._dealt(summaries)]
+        return None if any(count is None for count in counts) else np.min(np.array(counts), axis=0)
+
     @np.errstate(all="ignore")
     def _combined(self, *summaries: Weighed) -> Value:
         values = [np.asarray(part.finish(*own)) for part, own in self._dealt(summaries)]

@@ -59,6 +59,15 @@ class Formula:
         if not any(statistic.keeps_rows for statistic in self.statistics):
             self.finish(*summaries)
 
+    @property
+    def in_long_format(self) -> "Formula":
+        """For a metric of ranked lists, that of a grade and a score in each row, within groups."""
+        return self
+
+    def counted(self, *summaries: Any) -> Value | None:
+        """How many queries or groups the value rests on, or None if it rests on all rows."""
+        return None
+
     def remark(self, model: str, *summaries: Any) -> str | None:
         """What a report should say about all rows together, besides the value."""
         return None

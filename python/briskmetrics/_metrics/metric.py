@@ -78,6 +78,8 @@ class Metric:
         classes: The class of each column of scores, if they were named.
         traits: For a function of your own, `takes` and `better`. Otherwise None.
         of: The metrics that it is a formula of, if any.
+        is_long: Whether a metric of ranked lists is given a grade and a score in each row. An
+            evaluation sets it from its arguments.
     """
 
     name: str
@@ -89,6 +91,7 @@ class Metric:
     # For a user's function: what it takes and which way is better, and any metrics that it is of.
     traits: tuple[Takes, Better] | None = None
     of: tuple["Metric", ...] = ()
+    is_long: bool = False
 
     @property
     def takes(self) -> Takes:
@@ -157,7 +160,8 @@ class Metric:
             ValueError: For a bad value, or rows that do not suit the metric.
         """
         rule = None if pos_label is None else Rule(pos_label)
-        formula, needs = self._bound(("y_pred", "y_score"), rule)
+        bound = self if groups is None else self._in_long_format()
+        formula, needs = bound._bound(("y_pred", "y_score"), rule)
         weights = None if sample_weight is None else sample_weights(sample_weight)
         rows = y_true, y_pred, weights, None, groups
         return formula.checked(
@@ -214,6 +218,12 @@ class Metric:
         is_changed = is_open and threshold is not None
         return dataclasses.replace(self, threshold=threshold) if is_changed else self
 
+    def _in_long_format(self) -> Self:
+        if self.takes != "items" or self.is_long:
+            return self
+        parts = tuple(part._in_long_format() for part in self.of)
+        return dataclasses.replace(self, is_long=True, of=parts)
+
     def _leaves(self) -> list["Metric"]:
         """Itself, or the metrics that it is a formula of."""
         return [leaf for part in self.of for leaf in part._leaves()] or [self]
@@ -237,7 +247,8 @@ class Metric:
     def _own_formula(self) -> Formula:
         if self.traits:
             return of_rows(self.name, self.function, self.options)
-        return formula_of(self.function, self.options)
+        formula = formula_of(self.function, self.options)
+        return formula.in_long_format if self.is_long else formula
 
     def _bound(self, arguments: Collection[str], rule: Rule | None) -> tuple[Formula, list[Need]]:
         """The formula, and a need for each of its statistics.
@@ -250,7 +261,7 @@ class Metric:
         ]
 
     def _needs(self, arguments: Collection[str], rule: Rule | None) -> list[Need]:
-        if self.takes in ("scores", "probabilities") or self.threshold is not None:
+        if self.takes in ("scores", "probabilities") or self.threshold is not None or self.is_long:
             usable = ["y_score"]
         else:
             usable = ["y_pred", "y_score"][: 1 + (self.takes in ("labels", "values"))]
@@ -287,6 +298,16 @@ class Metric:
 
 
 type MetricLike = str | Function | Metric
+
+
+def in_their_format(metrics: Sequence[Metric], arguments: Collection[str]) -> list[Metric]:
+    """Metrics of ranked lists rank rows by y_score, unless y_pred can only hold their lists."""
+    if "y_score" not in arguments:
+        return list(metrics)
+    takes = {leaf.takes for each in metrics for leaf in each._leaves() if leaf.threshold is None}
+    if "y_pred" in arguments and takes.isdisjoint(("labels", "values")):
+        return list(metrics)
+    return [each._in_long_format() for each in metrics]
 
 
 def from_data(data: Tree) -> Metric:

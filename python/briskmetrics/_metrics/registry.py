@@ -13,6 +13,7 @@ _SHORT_NAMES: dict[str, Function] = {
     "mpe": m.mean_percentage_error, "mse": m.mean_squared_error, "msle": m.mean_squared_log_error,
     "ne": m.normalized_entropy, "qwk": m.quadratic_weighted_kappa,
     "rmse": m.root_mean_squared_error, "rmsle": m.root_mean_squared_log_error,
+    "map": m.mean_average_precision_at_k, "mrr": m.reciprocal_rank_at_k,
 }  # fmt: skip
 # Written with a cutoff, as in "map@12".
 AT_K: dict[str, Function] = {

@@ -1,13 +1,18 @@
 """The functions of `briskmetrics.textbook`."""
 
 from collections.abc import Collection
-from functools import partial
 
+from .._core import textbook_score
+from .._options import check_cutoff
+from .._statistics.queries import Measure
 from .._types import Data
-from .formula import Score, catalogued
-from .retrieval import ListMean
+from .formula import Score, catalogued, remembered
+from .query_means import ListMean
 
-_mapk = partial(ListMean, "textbook_average_precision", least=0)
+
+@remembered
+def _mapk(k: int, empty: str) -> ListMean:
+    return ListMean(Measure("textbook_average_precision", check_cutoff(k, 0)), empty)
 
 
 def pk(y_true: Collection[object], y_pred: Data, k: int) -> float:
@@ -28,7 +33,10 @@ def pk(y_true: Collection[object], y_pred: Data, k: int) -> float:
         >>> pk(["a", "b"], ["a", "x"], 5)
         0.5
     """
-    return ListMean("textbook_precision", k, "zero", 0).of([y_true], [y_pred], None)
+    if (value := textbook_score(False, y_true, y_pred, k)) is not None:
+        return value
+    mean = ListMean(Measure("textbook_precision", check_cutoff(k, 0)), "zero")
+    return mean.of([y_true], [y_pred], None)
 
 
 def apk(y_true: Collection[object], y_pred: Data, k: int) -> float:
@@ -49,7 +57,8 @@ def apk(y_true: Collection[object], y_pred: Data, k: int) -> float:
         >>> apk(["a"], ["a", "b"], 2)
         0.75
     """
-    return mapk([y_true], [y_pred], k)
+    value = textbook_score(True, y_true, y_pred, k)
+    return mapk([y_true], [y_pred], k) if value is None else value
 
 
 @catalogued("items", "higher", _mapk)
@@ -83,4 +92,4 @@ def mapk(
         >>> mapk([["a"], ["b"]], [["a", "b"], ["a", "b"]], 2)
         0.5
     """
-    return _mapk(k, empty).score(y_true, y_pred, per_query, sample_weight)
+    return _mapk(k, empty).score(y_true, y_pred, None, per_query, sample_weight)

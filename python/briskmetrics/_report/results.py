@@ -34,6 +34,8 @@ class Result:
     # What curves are drawn from: the rows if they can be had, or else the summary.
     rows: Callable[[], Columns] | None = None
     summary: Weighed | None = None
+    # How many queries or groups were scored, if the metric counts those and not rows.
+    counts: Array | None = None
 
 
 def _lookalikes(values: Iterable[object], where: str) -> list[str]:
@@ -114,7 +116,7 @@ class Results:
         columns["model"] = [result.model for result in results] * len(order)
         columns["metric"] = [result.metric.name for result in results] * len(order)
         columns["value"] = interleaved(result.values for result in results)
-        columns["n"] = self.sizes[order].repeat(count).tolist()
+        columns["n"] = interleaved(self.sizes if r.counts is None else r.counts for r in results)
         for name in dict.fromkeys(name for result in results for name in result.extras):
             columns[name] = interleaved([result.extras.get(name) for result in results])
         if any(result.labels for result in results):

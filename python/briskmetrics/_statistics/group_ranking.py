@@ -14,6 +14,7 @@ from .protocol import Columns, Draws, Replicates, Summary
 from .ranking import NEGATIVE, PAIRS, POSITIVE, TURNS_BACK, WINS, Ranking, Wanted, binary_fields
 from .sums import SUM, Sums, resampled
 
+WITH_BOTH_CLASSES = 3
 TURNS_BACK_MESSAGE = (
     "The false-positive rate is neither increasing nor decreasing, because of negative values in "
     "sample_weight."
@@ -21,8 +22,8 @@ TURNS_BACK_MESSAGE = (
 
 
 class GroupRanking(Ranking):
-    """Gives `Sums` over groups of: their size, that of those with both classes, and the latter
-    times their AUC. A group's size is its "rows", its "positives", or "uniform"."""
+    """Gives `Sums` over groups of: their size, that of those with both classes, the latter times
+    their AUC, and their number. A group's size is its "rows", its "positives", or "uniform"."""
 
     roles, shares_sweep = ("truth", "prediction", "groups"), False
 
@@ -60,7 +61,7 @@ class GroupRanking(Ranking):
         sizes = fields[POSITIVE] if self.size == "positives" else weights
         sizes = 1.0 * (sizes != 0) if self.size == "uniform" else sizes
         areas = np.divide(fields[WINS], fields[PAIRS], np.zeros(len(sizes)), where=is_used)
-        terms = np.ones(len(sizes)), weights, sizes, sizes * is_used, sizes * areas
+        terms = np.ones(len(sizes)), weights, sizes, sizes * is_used, sizes * areas, 1.0 * is_used
         return np.array(
             [
                 each.sum() if slots is None else np.bincount(slots[0], each, slots[1])
@@ -71,7 +72,7 @@ class GroupRanking(Ranking):
     def from_fields(self, fields: Value) -> Sums:
         return Sums(
             fields.tolist() if np.ndim(fields) == 1 and type(fields) is not list else fields,
-            SUM * 3,
+            SUM * 4,
         )
 
     def resample(

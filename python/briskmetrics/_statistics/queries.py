@@ -1,37 +1,103 @@
-"""Sums of a term of each query's relevant items and ranked list."""
+"""Sums of a measure of each query's judged items and ranked list."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
 
 from .. import _core
-from .._inputs.items import item_lists, shared_ids
-from .._inputs.numbers import check_rows, explain
-from .._types import Value
+from .._errors import InputError, require
+from .._inputs.forms import Numbers, Ragged
+from .._inputs.items import by_query, item_lists, shared_ids
+from .._inputs.numbers import bad_value, check_rows
+from .._types import Array, Slots, Value
 from .protocol import Columns, Statistic, Weighed
 from .sums import SUM, Summed, Sums
-from .terms import PREDICTED
+from .terms import PREDICTED, cached_terms
+
+# After the number of queries and their weight: the weighted score, the weight of the queries that
+# have a relevant item, and their number.
+SCORE, WEIGHT_WITH_RELEVANT, WITH_RELEVANT = range(3)
+LAYOUT = SUM * 3
+
+
+class Measure(NamedTuple):
+    """A term of `src/ranking/queries/measures.rs`. Without a `min_grade`, any above 0 will do."""
+
+    term: str
+    k: float
+    min_grade: float | None = None
+
+
+def bad_grade(name: str, grade: float) -> str:
+    if grade < 0:
+        return (
+            f"Input {name} contains the negative grade {grade}, which NDCG cannot take as a gain,"
+        )
+    return f"Input {name} contains the grade {grade}, whose gain is too large,"
+
+
+def query_sums(table: Array, weights: Numbers | None, slots: Slots) -> Sums:
+    """From [query, field], of each query's score and whether it has a relevant item."""
+    add_up = cached_terms("truth").read
+    fields = add_up(Columns(table, table, weights, slots)).fields
+    counts = fields if weights is None else add_up(Columns(table, table, None, slots)).fields
+    return _with_count(fields, counts[-1])
+
+
+def _with_count(fields: Value, with_relevant: Value) -> Sums:
+    is_list = type(fields) is list
+    return Sums([*fields, with_relevant] if is_list else np.vstack([fields, with_relevant]), LAYOUT)
 
 
 class ListTerms(Summed[Sums]):
-    """Fields: the score, and whether the query has a relevant item."""
+    layout = LAYOUT
 
-    layout = SUM * 2
-
-    def __init__(self, term: str, k: float) -> None:
-        self.term, self.key = (term, k), ("list_terms", term, k)
+    def __init__(self, measure: Measure) -> None:
+        self.measure, self.key = measure, ("list_terms", *measure)
 
     def simplified(self, columns: Columns) -> tuple[Statistic[Weighed], Columns]:
-        truth = item_lists(columns.truth, "y_true", ordered=False)
-        ranked = item_lists(columns.prediction, "y_pred", ordered=True)
+        truth, ranked = self._lists(columns)
         return self, columns._replace(truth=truth, prediction=ranked)
 
-    def scan(self, columns: Columns, per_query: bool) -> Value:
-        """The fields: summed, or flat as [query, field]."""
-        truth = item_lists(columns.truth, "y_true", ordered=False)
-        ranked = item_lists(columns.prediction, "y_pred", ordered=True)
-        check_rows(PREDICTED, truth, ranked, weights := columns.weights)
-        sides = shared_ids(truth, ranked)
+    def _lists(self, columns: Columns) -> tuple[Numbers | Ragged, Numbers | Ragged]:
+        truth, ranked = columns[:2]
+        if type(truth) is not np.ndarray and isinstance(truth, Mapping):
+            truth, ranked = by_query(truth, ranked)
+        truth = item_lists(truth, "y_true", ordered=False)
+        ranked = item_lists(ranked, "y_pred", ordered=True)
+        check_rows(PREDICTED, truth, ranked, columns.weights)
+        return truth, ranked
+
+    def _scan(self, columns: Columns, per_query: bool) -> Value:
+        truth, ranked = self._lists(columns)
+        grades = truth.grades if type(truth) is Ragged else None
+        if grades is None and (self.measure.min_grade or 0) > 1:
+            _require_counts(truth)
+        judged, lists = shared_ids(truth, ranked)
         try:
-            return _core.list_sums(self.term, sides[0], sides[1], weights, columns.slots, per_query)
+            slots = None if per_query else columns.slots
+            return _core.list_sums(self.measure, judged, grades, lists, slots, per_query)
         except _core.Fault as fault:
-            raise explain(fault, PREDICTED, None, None, weights) from None
+            assert type(truth) is Ragged and grades is not None
+            error = bad_value(grades, "y_true", fault.args[2], 0, bad_grade)
+            raise InputError(error.problem, "y_true", truth.row_of(error.row)) from None
+
+    def per_query(self, columns: Columns) -> Array:
+        """The table [query, field]."""
+        return np.reshape(self._scan(columns, True), (-1, 2))
 
     def read(self, columns: Columns) -> Sums:
-        return Sums(self.scan(columns, False), self.layout)
+        if columns.weights is not None:
+            return query_sums(self.per_query(columns), columns.weights, columns.slots)
+        fields = self._scan(columns, False)
+        return _with_count(fields, fields[-1])
+
+
+def _require_counts(truth: Numbers | Ragged) -> None:
+    """A sparse matrix without grades has counts of 1. Other lists have no grades at all."""
+    require(
+        type(truth) is Ragged and (truth.width is not None or not len(truth.items)),
+        "No item can reach min_grade, since y_true has no grades. Give each query's truth as "
+        "{item: grade}.",
+    )

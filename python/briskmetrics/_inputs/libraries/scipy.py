@@ -1,9 +1,9 @@
-"""SciPy's sparse arrays and matrices, which hold multilabel indicators."""
+"""SciPy's sparse arrays and matrices, which hold multilabel indicators or counts of items."""
 
 from scipy.sparse import sparray, spmatrix
 
-from ..._errors import InputError
 from ..forms import Ragged
+from ..numbers import numbers
 
 
 def read(matrix: sparray | spmatrix, name: str) -> Ragged:
@@ -17,14 +17,8 @@ def read(matrix: sparray | spmatrix, name: str) -> Ragged:
         matrix = matrix.copy()
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
-    indicator = Ragged(matrix.indices, matrix.indptr, matrix.shape[1])
-    if (others := matrix.data != 1).any():
-        at = int(others.argmax())
-        problem = (
-            f"Input {name} contains {matrix.data[at]}, where a multilabel indicator holds 0 or 1,"
-        )
-        raise InputError(problem, name, indicator.row_of(at), int(matrix.indices[at]))
-    return indicator
+    grades = numbers(matrix.data, name) if (matrix.data != 1).any() else None
+    return Ragged(matrix.indices, matrix.indptr, matrix.shape[1], grades)
 
 
 # Once read, a matrix is one of our own forms, whose rows need no adapter.
