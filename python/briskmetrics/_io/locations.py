@@ -61,3 +61,14 @@ class Locator:
         if is_instance(filesystem, "fsspec", "AbstractFileSystem"):
             return FsspecStore(filesystem)
         return ObjectStore(filesystem, url.scheme if url else "")
+
+
+def check_writable(location: Location) -> None:
+    """Refuses a local path that a file cannot be saved to. A store tells only on writing."""
+    storage, path = Locator()(location)
+    if storage.is_remote:
+        return
+    if not os.path.isdir(folder := os.path.dirname(path) or os.curdir):
+        raise ValueError(f"{path!r} cannot be saved, as there is no folder {folder!r}.")
+    if os.path.isdir(path) or not os.access(path if os.path.exists(path) else folder, os.W_OK):
+        raise ValueError(f"{path!r} cannot be saved, as it is a folder or is not writable.")

@@ -3,19 +3,22 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._errors import public
+from .._io.locations import Locator
 from .._metrics.metric import Metric, MetricLike, metric
 from .._metrics.registry import look_up
 from .._migration import upgraded_report
+from .._options import bad_option
 from .._statistics.protocol import Tree
-from . import frames
+from . import comparisons, exports, frames
+from .comparisons import Verdict
 from .results import Result, Results
-from .tables import as_html, as_text
+from .tables import as_html, as_markdown, as_text
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -24,7 +27,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 
-def _matches(wanted: MetricLike) -> list[Callable[[Metric], bool]]:
+def metric_tests(wanted: MetricLike) -> list[Callable[[Metric], bool]]:
     """Ways in which a metric may be the one wanted, the closest first."""
     tests: list[Callable[[Metric], bool]] = [lambda own: wanted in (own.name, own)]
     try:
@@ -99,7 +102,7 @@ class Report(Mapping[str, Any]):
         self._results = _from_data(state if "version" in state else upgraded_report(state))
 
     def _matching(self, wanted: MetricLike) -> list[Result]:
-        for matches in _matches(wanted):
+        for matches in metric_tests(wanted):
             if found := [result for result in self._results.results if matches(result.metric)]:
                 break
         if len({result.metric for result in found}) != 1:
@@ -139,8 +142,12 @@ class Report(Mapping[str, Any]):
 
         return {name: plain(value) for name, value in self.items()}
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self, *, overall: bool = False) -> list[dict[str, Any]]:
         """The report as a long table.
+
+        Args:
+            overall: With `by`, whether to put the results of all rows together first. A column
+                `overall` then tells them from a group whose key is None.
 
         Returns:
             One dict per group, metric and model: the `by` columns, `model`, `metric`, `value` and
@@ -148,14 +155,17 @@ class Report(Mapping[str, Any]):
             confusion matrix, and `low`, `high`, `standard_error` and `p_value` where they were
             asked for.
         """
-        columns, by = self._results.columns(), self.by
+        columns, by = exports.columns_and_keys(self._results, overall)[0], self.by
         return [
             {n: cell for n, cell in zip(columns, cells, strict=True) if cell is not None or n in by}
             for cells in zip(*columns.values(), strict=True)
         ]
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self, *, overall: bool = False) -> "pandas.DataFrame":
         """The rows as a pandas DataFrame.
+
+        Args:
+            overall: Whether to put the results of all rows together first, as for `rows`.
 
         Returns:
             A frame with the columns of `rows`.
@@ -163,10 +173,13 @@ class Report(Mapping[str, Any]):
         Raises:
             ImportError: If pandas is not installed.
         """
-        return frames.to_pandas(self._results.columns(), self._results.key_columns())
+        return frames.to_pandas(*exports.columns_and_keys(self._results, overall))
 
-    def to_polars(self) -> "polars.DataFrame":
+    def to_polars(self, *, overall: bool = False) -> "polars.DataFrame":
         """The rows as a Polars DataFrame.
+
+        Args:
+            overall: Whether to put the results of all rows together first, as for `rows`.
 
         Returns:
             A frame with the columns of `rows`. Values that are not scalars go in a column `matrix`.
@@ -174,10 +187,13 @@ class Report(Mapping[str, Any]):
         Raises:
             ImportError: If Polars is not installed.
         """
-        return frames.to_polars(self._results.columns(), self._results.key_columns())
+        return frames.to_polars(*exports.columns_and_keys(self._results, overall))
 
-    def to_arrow(self) -> "pyarrow.Table":
+    def to_arrow(self, *, overall: bool = False) -> "pyarrow.Table":
         """The rows as an Arrow table.
+
+        Args:
+            overall: Whether to put the results of all rows together first, as for `rows`.
 
         Returns:
             A table with the columns of `rows`. Values that are not scalars go in a column `matrix`.
@@ -185,7 +201,90 @@ class Report(Mapping[str, Any]):
         Raises:
             ImportError: If PyArrow is not installed.
         """
-        return frames.to_arrow(self._results.columns(), self._results.key_columns())
+        return frames.to_arrow(*exports.columns_and_keys(self._results, overall))
+
+    def to_json(self, *, overall: bool = False) -> str:
+        """The rows as JSON, in which NaN and infinity are null.
+
+        Args:
+            overall: Whether to put the results of all rows together first, as for `rows`.
+
+        Returns:
+            An array with an object on each line.
+        """
+        return exports.as_json(self.rows(overall=overall))
+
+    def to_csv(self, *, overall: bool = False) -> str:
+        """The rows as CSV. Text that a spreadsheet would run as a formula starts with a quote mark.
+
+        Args:
+            overall: Whether to put the results of all rows together first, as for `rows`.
+
+        Returns:
+            A header and the rows, with empty cells for NaN and infinity.
+        """
+        return exports.as_csv(exports.columns_and_keys(self._results, overall)[0])
+
+    def to_markdown(self) -> str:
+        """What `table` gives, as Markdown, in which users' text is escaped.
+
+        Returns:
+            A table of all rows together and each group, then the notes.
+        """
+        return as_markdown(self._results)
+
+    def to_html(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        verdicts: Sequence[Verdict] = (),
+        title: str = "Evaluation report",
+        filesystem: object = None,
+    ) -> None:
+        """Writes one page that needs no other file: the verdict, sortable tables, and plots.
+
+        Args:
+            path: A path or a URL. The file is replaced whole or not at all.
+            verdicts: What `gate` found, to show first.
+            title: The page's heading.
+            filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the path.
+
+        Raises:
+            ImportError: If matplotlib is not installed.
+            OSError: If the file cannot be written.
+        """
+        from .page import as_page
+
+        if not isinstance(verdicts, Sequence) or not all(isinstance(v, Verdict) for v in verdicts):
+            raise bad_option("verdicts", "a list of what `gate` returns", verdicts)
+        storage, name = Locator(filesystem)(path)
+        storage.write(name, [as_page(self._results, title, verdicts).encode()])
+
+    def gate(self, metric: MetricLike, margin: float = 0.0) -> Verdict:
+        """Checks that no later model is significantly worse than the first, over all rows.
+
+        A model fails if the whole interval of its difference from the first lies beyond the margin,
+        on the side that is worse for the metric. It also fails if that interval is undefined.
+
+        Args:
+            metric: One of this report's metrics, by any of its names.
+            margin: By how much a model may be worse, in the metric's own unit.
+
+        Returns:
+            The verdict, which is true if all models pass, and says why.
+
+        Raises:
+            KeyError: If the report has no such metric.
+            ValueError: If it has no intervals or only one model, the metric has no direction, or
+                the margin is negative.
+
+        Examples:
+            >>> logs = {"y": [0.0] * 100, "old": [0.1, 0.2] * 50, "new": [0.3, 0.5] * 50}
+            >>> report = evaluate(logs, "mae", y_true="y", y_pred=["old", "new"], confidence=0.95)
+            >>> report.gate("mae").passed, report.gate("mae", margin=0.3).passed
+            (False, True)
+        """
+        return comparisons.gate(self.overall._matching(metric), margin, self.confidence)
 
     def plot(
         self, path: str | os.PathLike[str] | IO[bytes] | None = None

@@ -1,13 +1,16 @@
-"""A report as a text or an HTML table. Users' text stays text in both."""
+"""A report as a table of text, Markdown or HTML. Users' text stays text in each."""
 
+import re
 import unicodedata
 from typing import NamedTuple
 
 from .._types import Value
 from .results import Results
 
-_RIGHT_ALIGNED = ("value", "n", "low", "high", "p_value")
+NUMBER_COLUMNS = ("value", "error_bound", "n", "low", "high", "p_value")
 _HIDDEN = ("standard_error", "labels", "reason")
+# Markup, mentions, emoji, mathematics and bare links. An underscore within a word is no markup.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@#!:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
 _LARGEST_MATRIX = 12
 
 
@@ -16,10 +19,10 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
-def _cell(value: Value) -> str:
+def as_cell(value: Value) -> str:
     if isinstance(value, list):
         return (
-            f"[{' '.join(map(_cell, value))}]"
+            f"[{' '.join(map(as_cell, value))}]"
             if len(value) <= _LARGEST_MATRIX
             else f"<{len(value)} classes>"
         )
@@ -32,7 +35,7 @@ def _note(row: dict[str, Value]) -> str:
     parts = [row.get("reason")]
     if row.get("labels"):
         direction = "; true ones run down" * isinstance(row["value"][0], list)
-        parts.append(f"Classes: {_cell([str(label) for label in row['labels']])}{direction}.")
+        parts.append(f"Classes: {as_cell([str(label) for label in row['labels']])}{direction}.")
     return " ".join(filter(None, parts))
 
 
@@ -40,6 +43,17 @@ class _Table(NamedTuple):
     headings: list[str]
     rows: list[list[str]]
     notes: list[str]
+
+
+def footnotes(report: Results) -> list[str]:
+    notes = []
+    if report.confidence:
+        notes.append(
+            f"low and high are the ends of a {100 * report.confidence:g}% confidence interval."
+        )
+    if any("error_bound" in result.extras for result in report.results):
+        notes.append("The exact value is sure to lie within error_bound of the one shown.")
+    return notes + report.notes
 
 
 def _table(report: Results, limit: int | None) -> _Table:
@@ -60,7 +74,7 @@ def _table(report: Results, limit: int | None) -> _Table:
             mark = f"[{marks.setdefault(note, len(marks) + 1)}]" if note else ""
             rows.append(
                 [
-                    printable(row.get(name, "(all)")) if name in by else _cell(row.get(name))
+                    printable(row.get(name, "(all)")) if name in by else as_cell(row.get(name))
                     for name in headings
                 ]
                 + [mark]
@@ -68,11 +82,7 @@ def _table(report: Results, limit: int | None) -> _Table:
     notes = [f"[{number}] {printable(note)}" for note, number in marks.items()]
     if limit is not None and len(report.sizes) > limit:
         notes.append(f"The first {limit} of {len(report.sizes):,} groups. rows() has them all.")
-    if report.confidence:
-        notes.append(
-            f"low and high are the ends of a {100 * report.confidence:g}% confidence interval."
-        )
-    notes += map(printable, report.notes)
+    notes += map(printable, footnotes(report))
     return _Table([*map(printable, headings), ""], rows, notes)
 
 
@@ -92,12 +102,27 @@ def as_text(report: Results, limit: int | None) -> str:
     def line(cells: list[str]) -> str:
         gaps = (" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
         padded = (
-            gap + cell if heading in _RIGHT_ALIGNED else cell + gap
+            gap + cell if heading in NUMBER_COLUMNS else cell + gap
             for heading, cell, gap in zip(headings, cells, gaps, strict=True)
         )
         return "  ".join(padded).rstrip()
 
     return "\n".join([line(headings), *map(line, rows), *([""] if notes else []), *notes])
+
+
+def as_markdown(report: Results) -> str:
+    headings, rows, notes = _table(report, None)
+    count = len(headings) - (not any(row[-1] for row in rows))
+
+    def escaped(text: str) -> str:
+        return _MARKDOWN.sub(r"\\\g<0>", text)
+
+    def line(cells: list[str]) -> str:
+        return f"| {' | '.join(map(escaped, cells[:count]))} |"
+
+    rule = "|".join("--:" if name in NUMBER_COLUMNS else "---" for name in headings[:count])
+    table = "\n".join([line(headings), f"|{rule}|", *map(line, rows)])
+    return "\n\n".join([table, *map(escaped, notes)])
 
 
 def as_html(report: Results, limit: int | None) -> str:

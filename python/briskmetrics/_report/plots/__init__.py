@@ -6,6 +6,7 @@ import os
 import warnings
 from typing import IO
 
+from ..._io.locations import check_writable
 from ..results import Results
 from .canvas import Panel, Picture, rc_context
 from .colours import Colours
@@ -22,11 +23,9 @@ def check_destination(path: str | bytes | os.PathLike[str]) -> None:
     formats = Picture().canvas.get_supported_filetypes()
     if os.path.splitext(path)[1][1:].lower() not in formats:
         raise ValueError(f"The plot's name, {path!r}, must end in a format such as .png or .svg.")
-    folder = os.path.dirname(path) or os.curdir
-    if not os.path.isdir(folder):
-        raise ValueError(f"The plot cannot be saved, as there is no folder {folder!r}.")
-    if os.path.isdir(path) or not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise ValueError(f"The plot cannot be saved, as {path!r} is a folder or is not writable.")
+    if "://" in path:
+        raise ValueError("A plot is saved to a local path. A report (--report) may have a URL.")
+    check_writable(path)
 
 
 def draw(report: Results, path: str | os.PathLike[str] | IO[bytes] | None = None) -> Picture:
