@@ -95,7 +95,7 @@ def weights_by_query(truth: Mapping[object, object], weights: Data) -> Data:
         return weights
     for query in truth.keys() - weights.keys():
         raise ValueError(f"sample_weight has no weight for the query {query!r:.40}.")
-    return list(map(weights.__getitem__, truth))
+    return [weights[query] for query in truth]
 
 
 def _are_flags(values: Numbers | Coded) -> bool:
