@@ -43,74 +43,32 @@ class BestThreshold(NamedTuple):
 
     @property
     def tp(self) -> float:
-        """The true positives.
-
-        Returns:
-            The score, from 0 to 1, or an array with `average=None`.
-
-        Raises:
-            ValueError: For a bad value or option, or columns that do not match the classes.
-        """
+        """The true positives."""
         return self.counts.tp
 
     @property
     def fp(self) -> float:
-        """The false positives.
-
-        Returns:
-            The score, from 0 to 1, or an array with `average=None`.
-
-        Raises:
-            ValueError: For a bad value or option, or columns that do not match the classes.
-        """
+        """The false positives."""
         return self.counts.fp
 
     @property
     def fn(self) -> float:
-        """The false negatives.
-
-        Returns:
-            The score, from 0 to 1, or an array with `average=None`.
-
-        Raises:
-            ValueError: For a bad value or option, or columns that do not match the classes.
-        """
+        """The false negatives."""
         return self.counts.fn
 
     @property
     def tn(self) -> float:
-        """The true negatives.
-
-        Returns:
-            The score, from 0 to 1, or an array with `average=None`.
-
-        Raises:
-            ValueError: For a bad value or option, or columns that do not match the classes.
-        """
+        """The true negatives."""
         return self.counts.tn
 
     @property
     def tpr(self) -> float:
-        """The true-positive rate.
-
-        Returns:
-            The score, from 0 to 1, or an array with `average=None`.
-
-        Raises:
-            ValueError: For a bad value or option, or columns that do not match the classes.
-        """
+        """The true-positive rate."""
         return self.counts.tpr
 
     @property
     def fpr(self) -> float:
-        """The false-positive rate.
-
-        Returns:
-            The score, from 0 to 1, or an array with `average=None`.
-
-        Raises:
-            ValueError: For a bad value or option, or columns that do not match the classes.
-        """
+        """The false-positive rate."""
         return self.counts.fpr
 
 
