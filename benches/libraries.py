@@ -5,8 +5,9 @@ from importlib.util import find_spec
 
 OURS = "briskmetrics"
 SKLEARN = "scikit-learn"
+SCIPY = "SciPy"
 OTHER_LIBRARIES = ("scors", "rapidstats", "polars-ds", "polarbearings")
-LIBRARIES = (SKLEARN, *OTHER_LIBRARIES)
+LIBRARIES = (SKLEARN, SCIPY, *OTHER_LIBRARIES)
 HAND_TUNED = ("NumPy", "Numba", "Polars", "DuckDB", "Python loop")
 # Yardsticks do other work than the metric, so their answers are not compared.
 READ, ARGSORT = "reading the input", "np.argsort"
@@ -17,6 +18,7 @@ NOT_INSTALLED = "not installed"
 MODULES = {
     OURS: "briskmetrics",
     SKLEARN: "sklearn.metrics",
+    SCIPY: "scipy.stats",
     "scors": "scors",
     "rapidstats": "rapidstats",
     "polars-ds": "polars_ds",

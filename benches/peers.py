@@ -10,10 +10,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from .libraries import SKLEARN, LazyModule, pb, pds, pl, sk
+from .libraries import SCIPY, SKLEARN, LazyModule, pb, pds, pl, sk
 
 scors = LazyModule("scors")
 rapid = LazyModule("rapidstats.metrics")
+stats = LazyModule("scipy.stats")
 calibration = LazyModule("sklearn.calibration")
 
 COUNTS = itemgetter("tp", "fp", "fn", "tn")
@@ -49,6 +50,14 @@ def bind_sklearn(case, data):
         if hasattr(module, case.function):
             return case.bind(module, data)
     return None
+
+
+def bind_scipy(case, data):
+    name = {"pearson": "pearsonr", "spearman": "spearmanr", "kendall": "kendalltau"}.get(case.name)
+    if name is None or data.spec.weighted:
+        return None
+    function = getattr(stats, name)
+    return lambda: function(*data.columns).statistic
 
 
 def bind_scors(case, data):
@@ -258,6 +267,7 @@ def bind_polarbearings(case, data):
 
 BINDERS = {
     SKLEARN: bind_sklearn,
+    SCIPY: bind_scipy,
     "scors": bind_scors,
     "rapidstats": bind_rapidstats,
     "polars-ds": bind_polars_ds,
