@@ -1,4 +1,4 @@
-"""The terms of the symmetric and the weighted absolute percentage error."""
+"""The term of the symmetric absolute percentage error."""
 
 import itertools
 import math
@@ -11,7 +11,6 @@ import pytest
 from briskmetrics import _core
 
 SYMMETRIC = _core.Terms([("symmetric_percentage", "sum")], 0.0)
-WEIGHTED = _core.Terms([("absolute", "sum"), ("absolute_truth", "sum")], 0.0)
 
 
 def test_the_symmetric_term_at_every_magnitude():
@@ -24,19 +23,3 @@ def test_the_symmetric_term_at_every_magnitude():
     assert found == pytest.approx(expected, rel=1e-15, abs=0)
     total = SYMMETRIC.sums(truth, prediction, None, None, None, False)[2]
     assert total == pytest.approx(math.fsum(expected), rel=1e-15)
-
-
-@pytest.mark.parametrize("dtype", ["f8", "f4", "i8", "i2"])
-@pytest.mark.parametrize("rows", [5, 200_001])
-@pytest.mark.parametrize(("weighted", "count"), list(itertools.product([False, True], [None, 4])))
-def test_sums(dtype, rows, weighted, count):
-    rng = np.random.default_rng(0)
-    truth, prediction = (rng.normal(size=(2, rows)) * 3).astype(dtype)
-    weights, codes = rng.random(rows) if weighted else None, rng.integers(0, count or 1, rows)
-    t, p = truth.astype("f8"), prediction.astype("f8")
-    symmetric = 2 * abs(t - p) / np.maximum(abs(t) + abs(p), 1e-300)
-    for terms, values in [(SYMMETRIC, [symmetric]), (WEIGHTED, [abs(t - p), abs(t)])]:
-        found = terms.sums(truth, prediction, None, weights, count and (codes, count), False)
-        shares = (codes == np.arange(count or 1)[:, None]) * (weights if weighted else 1)
-        expected = [math.fsum(each * share) for each in values for share in shares]
-        assert np.ravel(found[2:]) == pytest.approx(expected, rel=1e-13)

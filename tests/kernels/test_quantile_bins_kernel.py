@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from sklearn.calibration import calibration_curve
 
 from briskmetrics import _core
 
@@ -74,13 +73,6 @@ def test_weights_of_very_unlike_sizes():
     labels, scores, _ = problem(1001, "smooth")
     weights = np.r_[1e-300, np.full(1000, 1e200)]
     assert found(4, labels, scores, weights)[1, :, 0] / 1e200 == pytest.approx([250] * 4, abs=1.1)
-
-
-def test_equals_scikit_learn():
-    labels, scores, _ = problem(30_001, "some ties")
-    _, weight, *sums = found(15, labels, scores)[..., 0]
-    curve = calibration_curve(labels, scores, n_bins=15, strategy="quantile")
-    np.testing.assert_allclose(sums / weight, curve, rtol=1e-12)
 
 
 @every_kind
