@@ -16,7 +16,8 @@ from ._threads import get_num_threads, set_num_threads, simd_level
 __all__ = [
     "BestThreshold", "Comparison", "ConfusionCounts", "Evaluator", "InputError", "Interval",
     "InvalidParameterError", "Metric", "Report", "Submission", "TooLargeError",
-    "UndefinedMetricWarning", "accuracy_score", "auc", "average_precision_score",
+    "UndefinedMetricWarning", "Verdict",
+    "accuracy_score", "auc", "average_precision_score",
     "balanced_accuracy_score", "best_threshold", "bpref", "brier_score_loss", "calibration_curve",
     "calibration_ratio", "class_likelihood_ratios", "classification_report", "cohen_kappa_score",
     "compare", "confidence_interval", "confusion_counts", "confusion_matrix",
@@ -53,6 +54,7 @@ if _typing.TYPE_CHECKING:
     from ._evaluate.submission import Submission
     from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
     from ._metrics.metric import Metric, metric
+    from ._report.comparisons import Verdict
     from ._report.report import Report
     from ._sklearn.forwarding import *
     from ._sklearn.scorers import get_scorer, get_scorer_names
@@ -65,6 +67,7 @@ else:
         "._evaluate.submission": "Submission",
         "._intervals.intervals": "Comparison Interval compare confidence_interval",
         "._metrics.metric": "Metric metric",
+        "._report.comparisons": "Verdict",
         "._report.report": "Report",
         "._sklearn.scorers": "get_scorer get_scorer_names",
     }

@@ -29,7 +29,7 @@ def main(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(record=True) as caught:
-            _run(arguments)
+            status = _run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -42,14 +42,15 @@ def main(arguments: Sequence[str]) -> int:
         return _MISUSED if isinstance(error, UsageError) else _FAILED
     for text in list(dict.fromkeys(str(warning.message) for warning in caught))[:_MOST_WARNINGS]:
         _say("warning", text)
-    return 0
+    return status
 
 
-def _run(arguments: Sequence[str]) -> None:
-    if (options := parse(arguments)) is not None:
-        from . import commands
+def _run(arguments: Sequence[str]) -> int:
+    if (options := parse(arguments)) is None:
+        return 0
+    from . import commands
 
-        commands.run(options)
+    return commands.run(options)
 
 
 def _say(kind: str, text: str) -> None:

@@ -115,9 +115,24 @@ def _add_report_options(parser: argparse.ArgumentParser, has_columns: bool) -> N
     add("--resamples", metavar="N", type=int, help="bootstrap replicates (default 2000)")
     add("--seed", metavar="N", type=int, help="of the bootstrap (default 0)")
 
+    _add_output_options(parser)
+
+
+def _add_output_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `output.Output` takes."""
     add = parser.add_argument_group("output").add_argument
-    add("--format", choices=("table", "json", "csv"), default="table", help="default: table")
+    formats = "table", "json", "csv", "markdown"
+    add("--format", choices=formats, default="table", help="default: table")
+    add("--overall", action="store_true", help="with --by, put all rows together in JSON and CSV")
     add("--plot", metavar="OUT.png", help="also draw the results, as PNG, SVG or PDF")
+    add("--report", metavar="OUT.html", help="also write a page with the verdict, tables and plots")
+    add(
+        "--fail-if-worse",
+        metavar="METRIC[:MARGIN]",
+        action="append",
+        default=[],
+        help="exit with 3 if a later model is significantly worse than the first; implies --ci",
+    )
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -3,33 +3,35 @@
 import argparse
 import itertools
 import re
+from functools import partial
 from typing import Any
 
 from .._engine.slices import Quantiles, quantiles
-from .._errors import UsageError
+from .._errors import UsageError, require
 from .._evaluate.evaluate import Progress, default_metrics, evaluate
 from .._evaluate.submission import Submission
 from .._io.scan import column_names
 from .._metrics.metric import Metric, metric
 from .._report.report import Report
 from .metric_names import listing, read_metrics
-from .output import ProgressLine, write_report
+from .output import Output, ProgressLine
 
 _QUANTILES = re.compile(r"\s*,?\s*\bquantiles\(\s*(.+?)\s*(?:,\s*(\d+)\s*)?\)\s*(?:,\s*|$)")
 
 
-def run(options: argparse.Namespace) -> None:
+def run(options: argparse.Namespace) -> int:
+    """Returns the exit status."""
     if options.command == "list":
         print(listing())
-        return
+        return 0
+    output = Output(options)
+    if output.gates and options.ci is None:
+        options.ci = 0.95
     _check(options)
     with ProgressLine() as progress:
-        report = _of_runs(options) if options.command == "trec" else _evaluated(options, progress)
-    try:
-        if options.plot:
-            report.plot(options.plot)
-    finally:  # A plot that cannot be saved must not cost the user the numbers.
-        write_report(report, options.format)
+        read = _of_runs if options.command == "trec" else partial(_evaluated, progress=progress)
+        report = read(options, output)
+    return output.deliver(report)
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -38,10 +40,8 @@ def _check(options: argparse.Namespace) -> None:
     for name in ("clusters", "resamples", "seed"):
         if getattr(options, name, None) is not None and options.ci is None:
             raise UsageError(f"--{name} only affects intervals, so add --ci")
-    if options.plot is not None:
-        from .._report.plots import check_destination
-
-        check_destination(options.plot)
+    has_groups = options.per_query if options.command == "trec" else options.by
+    require(has_groups or not options.overall, "--overall has no effect without --by", UsageError)
 
 
 def _columns(texts: list[str], files: object, encoding: str | None) -> list[str]:
@@ -112,20 +112,20 @@ def _bootstrap(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _of_runs(options: argparse.Namespace) -> Report:
+def _of_runs(options: argparse.Namespace, output: Output) -> Report:
     from .._evaluate.runs import USUAL_METRICS, evaluate_run
 
     return evaluate_run(
         options.qrels,
         {path: path for path in options.runs},
-        read_metrics(options.metric) or USUAL_METRICS,
+        output.with_gated(read_metrics(options.metric) or [*map(metric, USUAL_METRICS)]),
         per_query=options.per_query,
         confidence=options.ci,
         **_bootstrap(options),
     )
 
 
-def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
+def _evaluated(options: argparse.Namespace, output: Output, progress: Progress) -> Report:
     metrics, encoding = read_metrics(options.metric), options.encoding
     if options.command == "score":
         source: object = Submission(options.solution, options.submission, options.on)
@@ -161,7 +161,7 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
         w for text in options.na_values for w in text.split(",") if w
     ]
     # `evaluate` chooses metrics by itself, unless something must be added to its choice.
-    if not metrics and (options.plot or options.best_threshold):
+    if not metrics and (options.plot or options.best_threshold or output.gates):
         given = columns(bool(options.best_threshold))
         metrics = default_metrics(source, **given, **shared, plot=bool(options.plot))
     if options.best_threshold:
@@ -169,6 +169,7 @@ def _evaluated(options: argparse.Namespace, progress: Progress) -> Report:
         metrics += [metric("roc_auc")] * (not has_ranking) + _at_best_threshold(
             options.best_threshold
         )
+    metrics = output.with_gated(metrics)
     are_scores = options.threshold is not None or any(
         each.takes in ("scores", "probabilities") or each.threshold is not None for each in metrics
     )
