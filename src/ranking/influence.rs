@@ -10,11 +10,12 @@ use crate::runtime::memory;
 
 /// Sums over a unit's rows, each times its weight. The first two are the negative and the positive
 /// weight. The next two are, for each class, the share of the other class that a row is ranked
-/// correctly against. The last is how far the sum of precision falls without the row: exactly for
-/// rows that count alike, and otherwise to first order.
-pub type Influence = [f64; 5];
+/// correctly against. Then comes how far the sum of precision falls without the row: exactly for
+/// rows that count alike, and otherwise to first order. The last is the row's own precision.
+pub type Influence = [f64; 6];
 const WINS: usize = 2;
 const PRECISION: usize = 4;
+const OWN_PRECISION: usize = 5;
 
 /// `units` holds each row's unit. Those of a slot are `bounds[slot]..bounds[slot + 1]`.
 pub fn by_unit(input: &ScoredRows, units: &[u64], bounds: &[usize]) -> Result<Vec<Influence>> {
@@ -60,7 +61,7 @@ fn sweep_leaf<I: Item>(
     let inverse = |weight: f64| if weight == 0.0 { 0.0 } else { 1.0 / weight };
     let (per_positive, per_negative) = (inverse(total.positive), inverse(total.negative));
     let mut are_in_range = true;
-    let mut add = |rows: &[Tagged<I>], class: usize, wins: f64, precision: f64| {
+    let mut add = |rows: &[Tagged<I>], class: usize, wins: f64, [lost, own]: [f64; 2]| {
         for row in rows {
             let Some(unit) = units.get_mut((row.tag() as usize).wrapping_sub(first_unit)) else {
                 are_in_range = false;
@@ -68,14 +69,15 @@ fn sweep_leaf<I: Item>(
             };
             unit[class] += row.weight();
             unit[WINS + class] += row.weight() * wins;
-            unit[PRECISION] += row.weight() * precision;
+            unit[PRECISION] += row.weight() * lost;
+            unit[OWN_PRECISION] += row.weight() * own;
         }
     };
     let weight = |rows: &[Tagged<I>]| rows.iter().map(|row| row.weight()).sum::<f64>();
     let (Mass { positive: mut tp, negative: mut fp }, mut slopes) = (above, [0.0; 2]);
     while let Some(key) = positives.last().map(|row| row.key()) {
         let higher = split_top(&mut negatives, |other| other > key);
-        add(higher, 0, tp * per_positive, -slopes[0]);
+        add(higher, 0, tp * per_positive, [-slopes[0], 0.0]);
         fp += weight(higher);
         let tied = [&mut negatives, &mut positives].map(|rows| split_top(rows, |k| k == key));
         let [negative, positive] = tied.map(weight);
@@ -83,12 +85,12 @@ fn sweep_leaf<I: Item>(
         let (per_row, per_other) = (inverse(tp + fp), inverse(tp + fp - f64::from(!I::WEIGHTED)));
         let (precision, loss) = (tp * per_row, fp * per_row * per_other);
         let own = if I::WEIGHTED { precision } else { precision - loss };
-        add(tied[0], 0, (tp - 0.5 * positive) * per_positive, -slopes[0]);
-        add(tied[1], 1, 1.0 - (fp - 0.5 * negative) * per_negative, own - slopes[1]);
+        add(tied[0], 0, (tp - 0.5 * positive) * per_positive, [-slopes[0], 0.0]);
+        add(tied[1], 1, 1.0 - (fp - 0.5 * negative) * per_negative, [own - slopes[1], precision]);
         slopes[0] -= positive * per_other * precision;
         slopes[1] += positive * loss;
     }
-    add(negatives, 0, tp * per_positive, -slopes[0]);
+    add(negatives, 0, tp * per_positive, [-slopes[0], 0.0]);
     require(are_in_range).map(|()| slopes)
 }
 

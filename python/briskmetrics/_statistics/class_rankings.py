@@ -13,10 +13,22 @@ from .._inputs.positive import GREATER, Positive
 from .._types import Array, Label, Value
 from .arithmetic import plain, ratio, weighted_mean
 from .counts import label_totals, row_totals
-from .protocol import Columns, Shuffle
-from .ranking import AREA_FIELDS, PAIRS, POSITIVE, WINS, Areas, Ranking, Wanted, binary_fields
+from .protocol import Columns, Draws, Replicates, Shuffle
+from .ranking import (
+    AREA_FIELDS,
+    PAIRS,
+    POSITIVE,
+    WINS,
+    Areas,
+    Ranking,
+    Wanted,
+    binary_fields,
+    left_out_fields,
+    resampled_fields,
+)
 from .score_columns import SUM_TOLERANCE, check_declared, distance_from_one, misfit
 from .terms import SCORED, check_same_shape, clipping
+from .units import Units
 
 NO_OVO_WEIGHTS = (
     "sample_weight is not supported for multiclass one-vs-one ROC AUC, 'sample_weight' must be "
@@ -49,6 +61,10 @@ class ClassAreas(Areas):
     @property
     def weight(self) -> Value:
         return super().weight[0]
+
+    def class_weights(self) -> Value:
+        """Each problem has an equal say, so the rarest classes decide how sure their mean is."""
+        return len(self.fields[0]) ** 2 / (1 / super().class_weights()).sum(axis=1)
 
     def averaged(self, formula: Callable[[Areas], Value]) -> Value:
         positives = self.fields[POSITIVE]
@@ -135,6 +151,46 @@ class ClassRanking(Ranking):
 
     def of_classes(self, rows: Columns, places: Array) -> Areas:
         return self._against_rest(rows, lambda at: places == at)
+
+    def _problems(self, rows: Columns) -> list[Columns] | None:
+        """The binary problems whose areas are averaged, if they keep the rows as they are."""
+        if self.average in ("micro", "samples"):
+            return None
+        if rows.truth.ndim != 1:
+            column = self._indicator(rows)
+        else:
+            places = np.asarray(positions(rows.truth, list(self.classes_of(rows)), "y_true"))
+            column = places.__eq__
+        scores = rows.prediction
+        return [Columns(column(at), scores[:, at], *rows[2:4]) for at in range(scores.shape[1])]
+
+    def areas_left_out(
+        self, rows: Columns, positive: Positive, units: Units
+    ) -> tuple[Areas, Areas] | None:
+        if rows.truth.ndim == 1 == rows.prediction.ndim:
+            return super().areas_left_out(rows, positive, units)
+        if (problems := self._problems(rows)) is None:
+            return None
+        found = [left_out_fields(each, self.wanted, 1, units) for each in problems]
+        whole, rest = (
+            ClassAreas(np.stack(own, 1), self.average) for own in zip(*found, strict=True)
+        )
+        return whole, rest
+
+    def resample(
+        self, models: Sequence[Columns], observed: Areas, draws: Draws
+    ) -> Replicates | None:
+        """Each class's scores are sorted once, and each replicate reweights them."""
+        if (binary := super().resample(models, observed, draws)) is not None:
+            return binary
+        each_model = [self._problems(self.loaded(each)[0]) or [] for each in models]
+
+        def of(block: range) -> list[ClassAreas]:
+            drawn = 1, self.wanted, draws.design(block), draws.unit_of_row
+            fields = ([resampled_fields(rows, *drawn) for rows in own] for own in each_model)
+            return [ClassAreas(np.stack(own, 1), self.average) for own in fields]
+
+        return Replicates(of, AREA_FIELDS * len(each_model[0])) if each_model[0] else None
 
     def _indicator(self, rows: Columns) -> Callable[[int], Array]:
         """What gives each column's truth."""
@@ -238,6 +294,9 @@ class RocRanking(ClassRanking):
             raise misfit(classes, scores.shape[1], message)
         check_declared(truth, seen, classes)
         return classes
+
+    def _problems(self, rows: Columns) -> list[Columns] | None:
+        return None if self.scheme == "ovo" and rows.truth.ndim == 1 else super()._problems(rows)
 
     def of_classes(self, rows: Columns, places: Array) -> Areas:
         if self.scheme == "ovr":

@@ -22,6 +22,7 @@ from .._inputs.placement import Placement, aligned
 from .._types import Array, Label, Slots, Value
 from .cell_draws import drawn_cells
 from .protocol import Columns, Draws, Replicates, Saved, Statistic, Summary, Tree
+from .regrouping import summed, summed_without_each
 
 _NAMES = ("y_true", "y_pred")
 HITS, ACTUAL, PREDICTED, TRUE_ROWS, PREDICTED_ROWS = range(5)
@@ -107,6 +108,12 @@ class Tally(Summary):
 
     def take(self, slots: Array) -> Self:
         return self._mapped(lambda table: table[..., slots])
+
+    def regroup(self, targets: Array, count: int) -> Self:
+        return self._mapped(lambda table: summed(table, targets, count))
+
+    def without_each(self, targets: Array, count: int) -> Self:
+        return self._mapped(lambda table: summed_without_each(table, targets, count))
 
     def to_state(self) -> Tree:
         tables = {"table": self.table, "pairs": self.pairs}

@@ -1,5 +1,6 @@
 """What a statistic and its summaries must do. No other layer asks which kind it has."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -15,6 +16,8 @@ from .._inputs.placement import Placement
 from .._inputs.positive import Rule
 from .._inputs.store import by_halves
 from .._types import Array, Label, Slots, Value
+from . import regrouping
+from .units import LeftOut, Units
 
 # Plain data and arrays, as a state file holds them. Nothing in one is trusted when it is read.
 type Tree = dict[str, Any]
@@ -71,6 +74,14 @@ class Summary:
     def take(self, slots: Array) -> Self:
         """Only these slots."""
         return self
+
+    def regroup(self, targets: Array, count: int) -> Self:
+        """With each slot merged into its target, which is one of `count` new slots."""
+        return regrouping.regrouped(self, targets, count)
+
+    def without_each(self, targets: Array, count: int) -> Self:
+        """In each slot, all the other slots with its target."""
+        return regrouping.without_each(self, targets, count)
 
     def under(self, rule: Rule | None) -> Self:
         """For an evaluation that finds the positive class by this rule."""
@@ -209,6 +220,14 @@ class Statistic[S: Weighed]:
         """The same, with rows that can be picked, and the work done that no subset need repeat."""
         truth, prediction = load(columns.truth, "y_true"), load(columns.prediction, "y_pred")
         return self, columns._replace(truth=truth, prediction=prediction)
+
+    def leave_out(self, columns: Columns, units: Units) -> LeftOut[Weighed] | None:
+        """What a formula takes without each cell of units, if one pass can tell that."""
+        if self.keeps_rows:
+            return None
+        by_cell = self.accumulate(columns._replace(slots=units.as_slots))
+        complete = functools.partial(self.complete, columns=columns)
+        return LeftOut.of(by_cell, units.cells, units.slot_count, complete)
 
     def resample(self, models: Sequence[Columns], observed: Any, draws: Draws) -> Replicates | None:
         """A quicker way to bootstrap than reading the drawn rows anew, if there is one."""

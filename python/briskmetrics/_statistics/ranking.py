@@ -13,10 +13,12 @@ from .._inputs.logits import Form
 from .._inputs.numbers import check_rows, check_values, explain, not_a_vector, numbers
 from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
 from .._types import Array, Value
+from .influence import Influence
 from .protocol import Columns, Draws, Replicates, Shuffle, Statistic, Summary, Weighed
 from .rows import KeepsRows, Shape
 from .score_columns import positive_column
 from .terms import SCORED
+from .units import LeftOut, Units
 
 POSITIVE, NEGATIVE, WINS, PAIRS, PRECISION, PARTIAL, KS, TURNS_BACK, OPERATING = range(9)
 AREA_FIELDS = 9
@@ -46,6 +48,10 @@ class Areas:
     def weight(self) -> Value:
         return self.fields[POSITIVE] + self.fields[NEGATIVE]
 
+    def class_weights(self) -> Value:
+        """Those of the positive and of the negative rows, on which the areas rest."""
+        return np.array([self.fields[POSITIVE], self.fields[NEGATIVE]])
+
     def averaged(self, formula: Callable[["Areas"], Value]) -> Value:
         """The formula's value or, where fields have an axis of problems, its mean over them."""
         return formula(self)
@@ -71,6 +77,34 @@ def binary_fields(rows: Columns, wanted: Wanted, positive: Positive) -> Value | 
     if fields is not None and positive is not GREATER and type(positive) is not Rule:
         positive_among(positive, classes)
     return fields
+
+
+def left_out_fields(
+    rows: Columns, wanted: Wanted, positive: Positive, units: Units
+) -> tuple[Array, Array]:
+    """Of loaded rows of two classes: for each slot, and for each cell's slot without that cell."""
+    influence = Influence(rows, positive, units)
+    whole, rest = (np.zeros((AREA_FIELDS, len(each))) for each in influence.area)
+    whole[POSITIVE], rest[POSITIVE] = influence.positives
+    whole[NEGATIVE], rest[NEGATIVE] = influence.negatives
+    whole[WINS], rest[WINS] = influence.area
+    whole[PRECISION], rest[PRECISION] = influence.precision
+    if wanted.ks:
+        whole[KS], rest[KS] = influence.distance()
+    for fields in (whole, rest):
+        fields[PAIRS] = (fields[POSITIVE] > 0) & (fields[NEGATIVE] > 0)
+    return whole, rest
+
+
+def resampled_fields(
+    rows: Columns, positive: Positive, wanted: Wanted, design: _core.Design, units: Array
+) -> Array:
+    """Of loaded rows of two classes, with a slot for each replicate."""
+
+    def kernel(codes: Numbers, sides: tuple[int, int | None]) -> Array:
+        return design.areas(((codes, sides), *rows[1:3], None), units, wanted)
+
+    return np.asarray(scan_binary(kernel, rows.truth, positive)[0]).reshape(-1, AREA_FIELDS).T
 
 
 class Ranking(KeepsRows[Areas]):
@@ -174,6 +208,24 @@ class Ranking(KeepsRows[Areas]):
             return self, rows
         return self, rows._replace(positive=Rule(positive))
 
+    def leave_out(self, columns: Columns, units: Units) -> LeftOut[Weighed] | None:
+        if not self.shares_sweep:
+            return None
+        rows, positive = self.loaded(columns)
+        if (found := self.areas_left_out(rows, positive, units)) is None:
+            return None
+
+        def regrouped(targets: Array, count: int) -> Weighed:
+            return self.read(columns._replace(slots=(targets[units.of_row], count)))
+
+        return LeftOut(*found, regrouped)
+
+    def areas_left_out(
+        self, rows: Columns, positive: Positive, units: Units
+    ) -> tuple[Areas, Areas] | None:
+        whole, rest = left_out_fields(rows, self.wanted, positive, units)
+        return Areas(whole), Areas(rest)
+
     def resample(
         self, models: Sequence[Columns], observed: Areas, draws: Draws
     ) -> Replicates | None:
@@ -185,14 +237,7 @@ class Ranking(KeepsRows[Areas]):
         def of(block: range) -> list[Areas]:
             design, units = draws.design(block), draws.unit_of_row
 
-            def areas(rows: Columns, positive: Positive) -> Areas:
-                def kernel(codes: Numbers, sides: tuple[int, int | None]) -> Array:
-                    return design.areas(((codes, sides), *rows[1:3], None), units, self.wanted)
-
-                table = np.asarray(scan_binary(kernel, rows.truth, positive)[0])
-                return Areas(table.reshape(len(block), -1).T)
-
-            return [areas(*each) for each in loaded]
+            return [Areas(resampled_fields(*each, self.wanted, design, units)) for each in loaded]
 
         return Replicates(of, AREA_FIELDS)
 

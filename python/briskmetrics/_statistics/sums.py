@@ -8,7 +8,9 @@ import numpy as np
 from .._errors import require
 from .._inputs.placement import Placement, aligned
 from .._types import Array, Value
+from .arithmetic import ratio
 from .protocol import Columns, Draws, Replicates, Saved, Statistic, Summary, Tree
+from .regrouping import summed, summed_without_each
 
 # What each field is. A spread has three: a centre, then distances and squared distances from it.
 # A cospread follows two spreads, and sums the products of their distances.
@@ -128,6 +130,39 @@ class Sums(Summary):
 
     def take(self, slots: Array) -> Self:
         return self.replaced([table[..., slots] for table in self.tables()])
+
+    def _centred(self, table: Array, targets: Array, count: int) -> tuple[Array, Array]:
+        """The table with each slot's spreads moved to its target's mean, and those means."""
+        at = self.fields_of("c")
+        if not len(at):
+            return table, np.zeros((0, count))
+        # Any centre near the mean will do, so its rounding loses nothing.
+        weights = abs(table[1])
+        means = table[at] + ratio(table[at + 1], table[1], 0.0)
+        centres = ratio(
+            summed(means * weights, targets, count), summed(weights, targets, count), 0.0
+        )
+        return self.recentred(table, centres[:, targets]), centres
+
+    @np.errstate(all="ignore")
+    def regroup(self, targets: Array, count: int) -> Self:
+        if MAX in self.layout:
+            return super().regroup(targets, count)
+        totals = []
+        for table, centres in (self._centred(each, targets, count) for each in self.tables()):
+            totals.append(summed(table, targets, count))
+            totals[-1][self.fields_of("c")] = centres
+        return self.replaced(totals)
+
+    @np.errstate(all="ignore")
+    def without_each(self, targets: Array, count: int) -> Self:
+        if MAX in self.layout:
+            return super().without_each(targets, count)
+        rests = []
+        for table, centres in (self._centred(each, targets, count) for each in self.tables()):
+            rests.append(summed_without_each(table, targets, count))
+            rests[-1][self.fields_of("c")] = centres[:, targets]
+        return self.replaced(rests)
 
     def covers(self, other: Self) -> bool:
         return super().covers(other) and len(self.fields) == len(other.fields)

@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
+
 from .._errors import TooFewClasses, require
 from .._inputs.labels import distinct, label_vector
 from .._inputs.numbers import check_values, numbers
 from .._inputs.placement import Placement
 from .._inputs.positive import UnclearPositive
 from .._inputs.store import Store
-from .._types import Label
+from .._types import Array, Label
 from .protocol import Columns, Saved, Statistic, Summary, Tree, Weighed
 from .row_store import RowStore
 from .score_columns import united
@@ -55,6 +57,12 @@ class Waiting(Summary):
 
     def pool(self) -> "Waiting":
         return Waiting(self.classes, self.width, self.rows, None)
+
+    def regroup(self, targets: Array, count: int) -> Self:
+        rows = self.rows
+        if rows is not None:
+            rows = RowStore(rows.columns | {"slot": targets[np.asarray(rows.columns["slot"])]})
+        return type(self)(self.classes, self.width, rows, count)
 
     def covers(self, other: Self) -> bool:
         return super().covers(other) and bool(
@@ -114,13 +122,20 @@ def merge(
     return first.merge(second, placement)
 
 
-def complete(statistic: Statistic[Weighed], summary: Summary, columns: Columns) -> Weighed:
-    """What a formula takes. No more rows will come, so a lone class brings its opposite."""
+def settled(
+    statistic: Statistic[Weighed], summary: Summary, columns: Columns
+) -> tuple[Summary, Columns]:
+    """No more rows will come, so none waits, and a lone class brings its opposite."""
     if summary.width == 2 and columns.positive is not None and columns.classes is None:
         columns = columns._replace(classes=columns.positive.both(summary.classes) or None)
     if isinstance(summary, Waiting):
         summary = statistic.accumulate(summary.columns(columns))
-    return statistic.complete(summary, columns)
+    return summary, columns
+
+
+def complete(statistic: Statistic[Weighed], summary: Summary, columns: Columns) -> Weighed:
+    """What a formula takes."""
+    return statistic.complete(*settled(statistic, summary, columns))
 
 
 def without_rows(statistic: Statistic[Weighed], summary: Summary, known: Columns) -> Summary:
