@@ -124,7 +124,7 @@ def get_scorer(scoring: str | Metric | Scorer | None, **options: Any) -> Scorer 
     if name.endswith("likelihood_ratio"):
         chosen = chosen.with_options(**{"replace_undefined_by": 1.0} | chosen.options)
     function, keywords = chosen.function, chosen.options
-    if chosen.threshold is not None or not hasattr(m, name):
+    if chosen.threshold is not None or not hasattr(m, name) or "exact" in keywords:
         # scikit-learn reads `pos_label` to pick the column of probabilities that it passes.
         is_cut = any(leaf.threshold is not None for leaf in chosen._leaves())
         function, keywords = chosen, {"pos_label": chosen.option("pos_label")} if is_cut else {}
