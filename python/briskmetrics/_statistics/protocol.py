@@ -169,6 +169,8 @@ class Statistic[S: Weighed]:
     roles: tuple[str, ...] = ("truth", "prediction")
     # Whether a stream must keep its rows, to `read` them all at the end.
     keeps_rows = False
+    # Whether `accumulate_after` saves it work.
+    follows_earlier = False
     # Whether it reads `Columns.positive` and `Columns.classes`.
     reads_classes = False
     # Whether its own options say which class each column of scores stands for.
@@ -200,6 +202,10 @@ class Statistic[S: Weighed]:
     def accumulate(self, columns: Columns) -> Summary:
         """What a stream keeps of one batch. By default, what `read` gives."""
         return self.read(columns)  # type: ignore[return-value]
+
+    def accumulate_after(self, earlier: Summary, columns: Columns) -> Summary:
+        """As `accumulate`, for a summary that is sure to be merged with `earlier`."""
+        raise NotImplementedError
 
     def check(self, summary: Any, columns: Columns) -> None:
         """Refuses a stream's summary if no later batch can mend it."""

@@ -140,10 +140,10 @@ class Ranking(KeepsRows[Areas]):
             scores, rule = positive_column(truth, scores, rule, columns.classes, self.symmetric)
             positive = rule.label
         elif scores.ndim == 1 and 0 < len(columns.classes or ()) <= 2:
-            positive = self._positive(rule, columns.classes or ())
+            positive = self.positive_by(rule, columns.classes or ())
         return Columns(truth, scores, *columns[2:]), positive
 
-    def _positive(self, rule: Rule, classes: Sequence[object]) -> Positive:
+    def positive_by(self, rule: Rule, classes: Sequence[object]) -> Positive:
         # KS is a distance, and with one class no area but that of precision is defined.
         is_moot = not self.wanted.precision and (len(classes) == 1 or self.wanted.ks)
         return (rule._replace(by_order=True) if is_moot else rule).among(classes)
@@ -184,7 +184,7 @@ class Ranking(KeepsRows[Areas]):
             if columns.positive is None:
                 positive_among(self.positive, classes)
             elif summary.width == 1 or not self.symmetric:
-                self._positive(columns.positive, classes)
+                self.positive_by(columns.positive, classes)
 
     def complete(self, summary: Shape, columns: Columns) -> Areas:
         if summary.width == 1 and len(summary.classes) > (columns.classes is not None):

@@ -79,6 +79,8 @@ def accumulate(
 ) -> Summary:
     """A batch's summary. That of `earlier` rows may know the classes that this one lacks."""
     try:
+        if statistic.follows_earlier and earlier is not None:
+            return statistic.accumulate_after(earlier, columns)
         return statistic.accumulate(columns)
     except UnclearPositive:
         if earlier is not None:  # One class too many would be the plainer fault.
