@@ -185,7 +185,7 @@ def quantile_calibration_sums(
     """
 
 def check_values(values: _Column, domain: str) -> None:
-    """`domain` is "finite", "non_negative" or "probability". A fault is of input 0."""
+    """`domain` is "finite", "logit", "non_negative" or "probability". A fault is of input 0."""
 
 def top_class(scores: _Column, domain: str) -> tuple[_Integers, NDArray[np.floating]]:
     """For each row of a matrix, the column of its first highest score, and that score.
@@ -212,7 +212,7 @@ def class_score_sums(
     term: tuple[str, float],
     truth: _Column,
     scores: _Column,
-    columns: tuple[int, list[int]],
+    columns: tuple[int, list[int]] | None,
     weights: _Column | None,
     slots: _Slots,
 ) -> _Fields: ...

@@ -72,6 +72,15 @@ def _with_count(sums: "Tree", is_weighted: bool) -> "Tree":
     return sums | {"fields": fields, "layout": "sss"}
 
 
+def _occupied_cells(dense: "Tree") -> "Tree":
+    """Version 1 had a table [weight or rows, best column, true class, slot] of every cell."""
+    width, labels = dense["width"], dense["labels"]
+    table = dense["table"].reshape(2, width, len(labels), -1)
+    columns, places, slots = table[1].nonzero()
+    cells = {"keys": (slots * width + places) * width + columns}
+    return dense | cells | {"kind": "top_classes", "totals": table[:, columns, places, slots]}
+
+
 def upgraded_state(tree: "Tree", names_of: "Callable[[Tree], dict[Part, object]]") -> "Tree":
     """Version 1 saved summaries by position, and let each function choose its positive class.
 
@@ -95,5 +104,7 @@ def upgraded_state(tree: "Tree", names_of: "Callable[[Tree], dict[Part, object]]
             old = {"kind": "waiting", "columns": columns}
         if statistic.key[0] == "list_terms":
             old = _with_count(old, tree["weighted"])
+        elif old["kind"] == "decisions" and statistic.key[-1] is None:
+            old = _occupied_cells(old)
         parts.append(old | {"name": name})
     return tree | {"parts": parts, "kept": tree["held"]}

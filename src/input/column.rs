@@ -322,9 +322,21 @@ impl<'a> Column<'a> {
             return Ok(values);
         }
         let out = crate::runtime::memory::scratch(buffer, rows.len().saturating_mul(self.width))?;
+        let (mut start, mut rest) = (rows.start, &mut *out);
+        while start < rows.end {
+            let (piece, row) = self.locate(start);
+            let count = (rows.end - start).min(piece.rows - row);
+            let (now, later) = rest.split_at_mut(count * self.width);
+            self.copy_rows(start..start + count, now);
+            (start, rest) = (start + count, later);
+        }
+        Ok(out)
+    }
+
+    /// Fills `out` from rows of one piece.
+    fn copy_rows<T: Number>(&self, rows: Range<usize>, out: &mut [T]) {
         if let Some(cells) = self.cells(&rows) {
-            T::fill(&cells, 0..out.len(), 0, out);
-            return Ok(out);
+            return T::fill(&cells, 0..out.len(), 0, out);
         }
         let mut block = [T::zeroed(); BLOCK];
         for part in crate::runtime::parallel::split(rows.clone(), BLOCK) {
@@ -336,7 +348,6 @@ impl<'a> Column<'a> {
                 }
             }
         }
-        Ok(out)
     }
 }
 

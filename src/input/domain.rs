@@ -19,6 +19,8 @@ pub struct Domain {
 
 impl Domain {
     pub const FINITE: Domain = Domain::at_least(f64::MIN);
+    /// Minus infinity rules a class out.
+    pub const LOGIT: Domain = Domain::at_least(f64::NEG_INFINITY);
     /// Leaves room for sums over rows, and for products with their terms.
     pub const WEIGHT: Domain = Domain { high: 1e250, ..Domain::at_least(-1e250) };
     pub const NON_NEGATIVE_WEIGHT: Domain = Domain { low: 0.0, ..Domain::WEIGHT };

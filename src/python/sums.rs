@@ -96,13 +96,14 @@ pub fn calibration_sums<'py>(
     Ok(array(py, run(py, truth.rows().max(rows.slot_count()), reduce)?))
 }
 
-/// `columns` is the first label, and the score column of each label from there on.
+/// `columns` is the first label, and the score column of each label from there on. Without
+/// it, the labels are the numbers of the columns.
 #[pyfunction]
 pub fn class_score_sums<'py>(
     term: (String, f64),
     truth: Object<'py>,
     scores: Object<'py>,
-    columns: (i64, Vec<u32>),
+    columns: Option<(i64, Vec<u32>)>,
     weights: Option<Object<'py>>,
     slots: Slots<'py>,
 ) -> PyResult<Object<'py>> {
@@ -110,13 +111,17 @@ pub fn class_score_sums<'py>(
         ("log_loss", epsilon) => ClassTerm::LogLoss { epsilon },
         ("brier", _) => ClassTerm::Brier,
         ("hinge", _) => ClassTerm::Hinge,
-        ("top_k", k) => ClassTerm::TopK(k as usize),
+        ("logit_loss", _) => ClassTerm::LogitLoss,
+        ("top_k", k) => ClassTerm::TopK(k as usize, Domain::FINITE),
+        ("top_k_of_logits", k) => ClassTerm::TopK(k as usize, Domain::LOGIT),
         ("nothing", _) => ClassTerm::Nothing,
         (other, _) => return Err(unknown(other)),
     };
     let (py, inputs) = (truth.py(), Inputs::default());
     let (truth, scores) = &inputs.pair(&truth, &scores)?;
-    let terms = ClassScores { truth, scores, first_label: columns.0, columns: &columns.1, term };
+    let (first_label, columns) =
+        columns.as_ref().map_or((0, None), |(first, each)| (*first, Some(&each[..])));
+    let terms = ClassScores { truth, scores, first_label, columns, term };
     finish(py, terms.checked()?, weights, slots, false)
 }
 
@@ -144,6 +149,7 @@ fn domain_named(name: &str) -> PyResult<Domain> {
     match name {
         "finite" => Ok(Domain::FINITE),
         "non_negative" => Ok(Domain::NON_NEGATIVE),
+        "logit" => Ok(Domain::LOGIT),
         "probability" => Ok(Domain::PROBABILITY),
         other => Err(unknown(other)),
     }

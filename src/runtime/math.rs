@@ -105,6 +105,19 @@ pub fn exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     series * two_to_the(half) * two_to_the(doublings - half)
 }
 
+/// The exponential of `x`, which is first held to within 700 of zero. It takes half the steps of
+/// `exp`, and its relative error is about that of rounding `x`.
+#[inline(always)]
+pub fn bounded_exp<S: Simd>(x: Lanes<S>) -> Lanes<S> {
+    let x = x.max(-700.0).min(700.0);
+    let shifted = x * LOG2_E + ROUNDER;
+    let r = x - (shifted - ROUNDER) * LN_2;
+    // The Padé approximant of degree five over five.
+    let z = r * r;
+    let (even, odd) = (z * (z * 30.0 + 3360.0) + 30240.0, r * (z * (z + 420.0) + 15120.0));
+    Lanes::from_bits(((even + odd) / (even - odd)).to_bits() + (shifted.to_bits() << 52))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,6 +154,14 @@ mod tests {
             assert!(
                 [(bad, 1.0), (1.0, bad), (bad, bad)].iter().all(|&(a, b)| ln(a, b, None).is_nan())
             );
+        }
+    }
+
+    #[test]
+    fn bounded_exponential_is_as_exact_as_its_argument() {
+        for x in (-6900..6900).map(|step| f64::from(step) * 0.1003) {
+            let found = fearless_simd::dispatch!(crate::runtime::simd::level(), simd => bounded_exp(Lanes::splat(simd, x))[0]);
+            assert!((found / x.exp() - 1.0).abs() < 2e-15 + 2e-16 * x.abs(), "{x}");
         }
     }
 

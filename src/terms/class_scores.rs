@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, prelude::*};
 
 use super::log_loss;
+use super::logits::{self, OddsAgainst};
 use super::row_folds::{Cells, Fold, RowFolds};
 use crate::input::column::{BLOCK, Block, Column, rows_at_once};
 use crate::input::domain::Domain;
@@ -20,9 +21,10 @@ pub enum ClassTerm {
     LogLoss {
         epsilon: f64,
     },
+    LogitLoss,
     Brier,
     Hinge,
-    TopK(usize),
+    TopK(usize, Domain),
     /// No term: only the check that rows sum to one.
     Nothing,
 }
@@ -33,17 +35,44 @@ pub struct ClassScores<'a> {
     pub scores: &'a Column<'a>,
     /// The label of `columns[0]`.
     pub first_label: i64,
-    /// The score column of each label from `first_label` on.
-    pub columns: &'a [u32],
+    /// The score column of each label from `first_label` on. Without it, they go in order.
+    pub columns: Option<&'a [u32]>,
     pub term: ClassTerm,
 }
 
 impl ClassScores<'_> {
     pub fn checked(self) -> Result<Self> {
         require(self.truth.rows() == self.scores.rows() && self.truth.width() == 1)?;
-        require(self.first_label.unsigned_abs() < 1 << 30 && self.columns.len() <= 1 << 30)?;
-        require(self.columns.iter().all(|&c| (c as usize) < self.scores.width()))?;
+        require(self.first_label.unsigned_abs() < 1 << 30 && self.window().len <= 1 << 30)?;
+        require(self.columns.into_iter().flatten().all(|&c| (c as usize) < self.scores.width()))?;
         Ok(self)
+    }
+
+    fn window(&self) -> Window {
+        Window {
+            first: self.first_label,
+            len: self.columns.map_or(self.scores.width(), <[_]>::len),
+        }
+    }
+
+    /// Turns the true classes' logits into their losses.
+    fn logit_losses(
+        &self,
+        rows: Range<usize>,
+        own: &mut Block<f64>,
+        odds: &mut Block<f64>,
+        buffer: &mut Vec<f64>,
+    ) -> Result<()> {
+        logits::losses(&mut odds[..rows.len().next_multiple_of(8)]);
+        for ((row, own), &loss) in rows.zip(own).zip(&*odds) {
+            *own = if logits::ORDINARY.contains(&loss) && own.is_finite() {
+                loss
+            } else {
+                let cells = self.scores.read_rows(row..row + 1, buffer)?;
+                logits::extreme_loss(cells, *own).ok_or(self.scores.fault(row, 0))?
+            };
+        }
+        Ok(())
     }
 }
 
@@ -114,17 +143,20 @@ impl Terms for ClassScores<'_> {
         let [values, excess] = out else { unreachable!("there are two terms") };
         let domain = match self.term {
             ClassTerm::LogLoss { .. } | ClassTerm::Brier => Domain::PROBABILITY,
+            ClassTerm::LogitLoss => Domain::LOGIT,
+            ClassTerm::TopK(_, domain) => domain,
             _ => Domain::FINITE,
         };
         let check = |buffer: &mut Vec<f64>| {
             parallel::split(rows.clone(), rows_at_once(self.scores.width()))
                 .try_for_each(|part| domain.read_rows(self.scores, part, buffer).map(|_| ()))
         };
-        let (window, mut classes) =
-            (Window { first: self.first_label, len: self.columns.len() }, [0; BLOCK]);
-        match window.read(self.truth, rows.clone(), &mut classes) {
+        let mut classes = [0; BLOCK];
+        match self.window().read(self.truth, rows.clone(), &mut classes) {
             Ok(labels) => {
-                labels.iter_mut().for_each(|label| *label = self.columns[*label as usize])
+                if let Some(columns) = self.columns {
+                    labels.iter_mut().for_each(|label| *label = columns[*label as usize]);
+                }
             }
             Err(fault) => return both(Err::<(), _>(fault), check(buffer)).map(|_| ()),
         }
@@ -134,12 +166,16 @@ impl Terms for ClassScores<'_> {
         let read = match self.term {
             ClassTerm::LogLoss { .. } => RowFolds::read::<OnlySums<true>>,
             ClassTerm::Nothing => RowFolds::read::<OnlySums<false>>,
+            ClassTerm::LogitLoss => RowFolds::read::<OddsAgainst>,
             ClassTerm::Brier => RowFolds::read::<SquaredErrors>,
             ClassTerm::Hinge => RowFolds::read::<BestRival>,
-            ClassTerm::TopK(_) => RowFolds::read::<ClassesAhead>,
+            ClassTerm::TopK(..) => RowFolds::read::<ClassesAhead>,
         };
         if !read(&mut folds, self.scores, rows.clone(), buffer)? {
             check(buffer)?;
+        }
+        if self.term == ClassTerm::LogitLoss {
+            self.logit_losses(rows.clone(), values, &mut folded, buffer)?;
         }
         vectorized!({
             let pairs = values[..rows.len()].iter_mut().zip(&folded);
@@ -147,17 +183,17 @@ impl Terms for ClassScores<'_> {
                 ClassTerm::LogLoss { epsilon } => {
                     log_loss::surprises(&mut values[..rows.len().next_multiple_of(8)], epsilon)
                 }
-                ClassTerm::Nothing => {}
+                ClassTerm::Nothing | ClassTerm::LogitLoss => {}
                 ClassTerm::Brier => *values = folded,
                 ClassTerm::Hinge => {
                     pairs.for_each(|(own, rival)| *own = (1.0 - (*own - rival)).max(0.0))
                 }
-                ClassTerm::TopK(k) => {
+                ClassTerm::TopK(k, _) => {
                     pairs.for_each(move |(hit, &ahead)| *hit = f64::from(ahead < k as f64))
                 }
             }
             match self.term {
-                ClassTerm::Hinge | ClassTerm::TopK(_) => excess.fill(0.0),
+                ClassTerm::Hinge | ClassTerm::TopK(..) | ClassTerm::LogitLoss => excess.fill(0.0),
                 _ => excess[..rows.len()].iter_mut().for_each(|sum| *sum = (*sum - 1.0).abs()),
             }
         });

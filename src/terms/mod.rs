@@ -8,6 +8,7 @@ pub mod class_scores;
 pub mod column_pairs;
 pub mod label_ranking;
 mod log_loss;
+mod logits;
 pub mod pointwise;
 pub mod retrieval;
 mod row_folds;

@@ -4,7 +4,7 @@ use fearless_simd::{Simd, dispatch, mask64x8, prelude::*};
 
 use super::log_loss::{self, begin_ln_chance};
 use super::pooled::Pool;
-use super::tweedie;
+use super::{logits, tweedie};
 use crate::input::domain::Domain;
 use crate::reduce::reduction::Reduction;
 use crate::runtime::lanes::{Lanes, each_vector, nan_unless, ones_where};
@@ -112,6 +112,7 @@ impl Term {
             "surprise" => term!([], FINITE, PROBABILITY, |t, p, epsilon|
                 let ln = begin_ln_chance(t.simd_eq(t), p, epsilon);
                 t * -finish_ln(ln)),
+            "logit_loss" => term!([], FINITE, FINITE, |t, p, _| logits::binary_loss(t, p)),
             "hinge" => term!(binary, FINITE, FINITE, |t, p, _| {
                 let margin = (t * 2.0 - 1.0) * p;
                 (-margin + 1.0).max(0.0) + margin * 0.0

@@ -60,14 +60,18 @@ pub fn top_classes<T: Float>(matrix: &Column, domain: Domain) -> Result<(Vec<i64
                 true => by_column(matrix, &rows, buffer, columns, tops)?,
                 false => by_row(matrix.read_rows(rows.clone(), buffer)?, columns, tops),
             };
-            let highest = vectorized!(tops.iter_mut().fold(lowest, |highest, top| {
-                let key = *top;
-                *top = bytemuck::cast(T::from_key(key));
-                highest.max(key)
-            }));
-            if ![lowest, highest].iter().all(|&key| domain.holds(T::from_key(key).into())) {
+            let highest = vectorized!(tops.iter().copied().fold(lowest, Ord::max));
+            let value = |key| -> f64 { T::from_key(key).into() };
+            if !domain.holds(value(lowest)) || !domain.holds(value(highest)) {
                 return Err(first_fault(matrix, rows, domain));
             }
+            // Logits may rule classes out, but not all of them.
+            if value(lowest).is_infinite()
+                && let Some(at) = tops.iter().position(|&top| top == lowest)
+            {
+                return Err(matrix.fault(rows.start + at, 0));
+            }
+            vectorized!(tops.iter_mut().for_each(|top| *top = bytemuck::cast(T::from_key(*top))));
         }
         Ok(())
     })?;
@@ -84,14 +88,16 @@ fn first_fault(matrix: &Column, rows: Range<usize>, domain: Domain) -> Fault {
 
 /// Writes each row's highest key and its column, and returns the lowest key of all.
 fn by_row<T: Float>(cells: &[T], columns: &mut [i64], tops: &mut [T::Bits]) -> T::Bits {
+    if cells.len() / tops.len() >= WIDE {
+        return vectorized!(by_wide_row(cells, columns, tops));
+    }
     vectorized!({
         // A width that the compiler knows lets it work on several rows at once.
         match cells.len() / tops.len() {
             2 => each_row(cells, 2, columns, tops, top_of_narrow),
             3 => each_row(cells, 3, columns, tops, top_of_narrow),
             4 => each_row(cells, 4, columns, tops, top_of_narrow),
-            width @ ..WIDE => each_row(cells, width, columns, tops, top_of_narrow),
-            width => each_row(cells, width, columns, tops, top_of_wide),
+            width => each_row(cells, width, columns, tops, top_of_narrow),
         }
         cells.iter().fold(cells[0].key(), |lowest, cell| lowest.min(cell.key()))
     })
@@ -121,13 +127,31 @@ fn top_of_narrow<T: Float>(row: &[T]) -> (i64, T::Bits) {
 }
 
 #[inline(always)]
-fn top_of_wide<T: Float>(row: &[T]) -> (i64, T::Bits) {
-    let top = row.iter().fold(row[0].key(), |top, cell| top.max(cell.key()));
-    // The lowest matching column is a minimum, which vectorises where a search would not.
-    let column =
-        |(index, cell): (usize, &T)| if cell.key() == top { index as u32 } else { u32::MAX };
-    let first = row.iter().enumerate().map(column).fold(row.len() as u32 - 1, u32::min);
-    (first.into(), top)
+fn by_wide_row<T: Float>(cells: &[T], columns: &mut [i64], tops: &mut [T::Bits]) -> T::Bits {
+    let mut lowest = cells[0].key();
+    for ((row, column), top) in cells.chunks_exact(cells.len() / tops.len()).zip(columns).zip(tops)
+    {
+        let widen =
+            |(low, high): (T::Bits, T::Bits), cell: &T| (low.min(cell.key()), high.max(cell.key()));
+        (lowest, *top) = row.iter().fold((lowest, row[0].key()), widen);
+        *column = first_with_key(row, *top) as i64;
+    }
+    lowest
+}
+
+/// Whole groups are compared at once, which vectorises where a search would not.
+#[inline(always)]
+fn first_with_key<T: Float>(row: &[T], key: T::Bits) -> usize {
+    let first_in = |cells: &[T]| {
+        let place = |(index, cell): (u32, &T)| if cell.key() == key { index } else { u32::MAX };
+        (0..).zip(cells).map(place).fold(u32::MAX, u32::min) as usize
+    };
+    let (groups, rest) = row.as_chunks::<64>();
+    let has_it = |group: &[T; 64]| group.iter().fold(false, |any, cell| any | (cell.key() == key));
+    match groups.iter().position(has_it) {
+        Some(group) => 64 * group + first_in(&groups[group]),
+        None => (64 * groups.len() + first_in(rest)).min(row.len() - 1),
+    }
 }
 
 /// Like `by_row`, but compares a strip of each column with the highest keys so far.

@@ -55,7 +55,8 @@ def valid_calls(rows, seed=0):
     design, size = ([rows - 1, 1], 7, 0, 3), 3 if slots and slots[1] > 3 else pick([None, 3])
     terms = ([(pick(TERMS), pick(["sum", "max", "spread"]))], 0.5)
     terms = pick([terms, terms, (PEARSON, 0.0), (WAPE, 0.0)])
-    class_term = (pick(["log_loss", "brier", "hinge", "top_k", "nothing"]), 1e-3)
+    of_classes = ["log_loss", "logit_loss", "brier", "hinge", "top_k", "top_k_of_logits", "nothing"]
+    class_term = (pick(of_classes), 1e-3)
     positions = pick([None, [[1.0, 1.0, 1e6, 1e6]] * (slots[1] if slots else 1)])
     standings = positions and [[1.0, 1e6, 0.5, 0.0]] * len(positions)
     per_row, paired = pick([True, False]), (pick([codes, scores]), pick([labels, matrix[:, 0]]))
@@ -76,7 +77,14 @@ def valid_calls(rows, seed=0):
         "calibration_sums": (labels, scores, (1, 0), weights, slots, 5),
         "check_values": (matrix, pick(["finite", "probability"])),
         "class_counts": (codes, labels, size, weights, slots),
-        "class_score_sums": (class_term, codes, matrix, (0, [0, 1, 2]), weights, slots),
+        "class_score_sums": (
+            class_term,
+            codes,
+            matrix,
+            pick([None, (0, [0, 1, 2])]),
+            weights,
+            slots,
+        ),
         "confusion": (codes, labels, size, weights, slots),
         "curve": (pooled, pick(["all", "turns", "rises"]), per_row, pick([True, False])),
         "factorize_numbers": (pick([codes, scores]),),
@@ -114,7 +122,7 @@ def valid_calls(rows, seed=0):
         "quantile": ((None, scores, weights, slots), 0.5),
         "quantile_calibration_sums": (scored, pick([1, 5, 100]), standings),
         "spearman": (*paired, weights, slots),
-        "top_class": (wide, pick(["finite", "probability"])),
+        "top_class": (wide, pick(["finite", "logit", "probability"])),
         "trapezoid": (scores, scores),
     }
 

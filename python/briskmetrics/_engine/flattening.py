@@ -105,7 +105,6 @@ class Flattening:
         # Of the cells, if a sample has several.
         self._shape: Shape | None = None
         self._is_kept: Array | None = None
-        self._kept: Array | None = None
         models = y_score.values() if isinstance(y_score, Mapping) else [y_score]
         score_axes = max(map(dimensions, models), default=0)
         if _has_a_label_in_each_cell(y_true, score_axes, outputs):
@@ -117,8 +116,7 @@ class Flattening:
             self._truth = labels = label_vector(y_true, "y_true")
             is_kept = _is_not(labels, outputs.ignore_index)
             if np.count_nonzero(is_kept) < len(is_kept):
-                self._is_kept, self._kept = is_kept, np.flatnonzero(is_kept)
-                self._truth = labels[self._kept]
+                self._is_kept, self._truth = is_kept, labels[is_kept]
 
     def batch(
         self,
@@ -131,7 +129,7 @@ class Flattening:
         """The rows of these inputs, which come with the `y_true` that it was made from."""
         if y_score is not None:
             y_score = _each(y_score, "y_score", self._scores)
-        if self._shape is None and self._kept is None:
+        if self._shape is None and self._is_kept is None:
             return Batch(self._truth, y_pred, y_score, sample_weight, by, groups)
         if y_pred is not None:
             y_pred = _each(y_pred, "y_pred", self._predictions)
@@ -156,10 +154,10 @@ class Flattening:
         require(len(column) == count, f"{name} has {len(column):,} rows, and y_true {count:,}.")
 
     def _picked(self, data: Data, name: str, load: Callable[[Data, str], Labels]) -> Data:
-        if self._kept is None:
+        if self._is_kept is None:
             return data
         self._check_length(column := load(data, name), name, self._count)
-        return column[self._kept]
+        return column[self._is_kept]
 
     def _flat(self, data: Data, name: str, shape: Shape) -> Array:
         cells = _array(data, name)
@@ -177,8 +175,10 @@ class Flattening:
             flat = data if self._shape is None else self._flat(data, name, self._shape)
             return self._picked(flat, name, load)
         self._check_length(column := load(data, name), name, self._shape[0])
-        cells = np.arange(math.prod(self._shape)) if self._kept is None else self._kept
-        return column[cells // max(math.prod(self._shape[1:]), 1)]
+        return column[self._kept_cells() // max(math.prod(self._shape[1:]), 1)]
+
+    def _kept_cells(self) -> Array:
+        return np.arange(self._count) if self._is_kept is None else np.flatnonzero(self._is_kept)
 
     def _scores(self, data: Data, name: str) -> Data:
         classes = self._outputs.classes
@@ -237,7 +237,7 @@ class Flattening:
 
     def located(self, error: InputError) -> InputError:
         """The error with its place in what the user gave."""
-        row = error.row if self._kept is None else int(self._kept[error.row])
+        row = int(self._kept_cells()[error.row])
         if self._shape is None:
             return InputError(error.problem, error.argument, row, error.column)
         cell = tuple(map(int, np.unravel_index(row, self._shape)))

@@ -1,5 +1,6 @@
 """What an evaluator is told about a model's outputs."""
 
+import functools
 from collections.abc import Sequence
 from numbers import Integral
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from .._metrics.confusion import confusion_matrix
 from .._metrics.formula import options_of
 from .._metrics.metric import Metric
 from .._options import bad_option, check_flag, check_integer
+from .._statistics.score_columns import is_sorted
 from .._types import Data, Label
 
 MAX_CLASSES = 10_000_000
@@ -56,7 +58,7 @@ class Outputs(NamedTuple):
         """The metrics, told of the classes."""
         if self.classes is None:
             return list(metrics)
-        ordered = tuple(in_order(self.classes))
+        ordered = self.classes if is_sorted(self.classes) else tuple(in_order(self.classes))
         return [_with_classes(each, self.classes, ordered) for each in metrics]
 
     def refuse_unused(self, leaves: Sequence[Metric], has_scores: bool) -> None:
@@ -72,9 +74,15 @@ class Outputs(NamedTuple):
 NO_OUTPUTS = Outputs()
 
 
+@functools.lru_cache(maxsize=2)
+def _numbered(count: int) -> tuple[Label, ...]:
+    """Evaluators that share the tuple compare it by identity."""
+    return tuple(range(count))
+
+
 def _classes(given: object) -> tuple[Label, ...]:
     if isinstance(given, Integral):
-        return tuple(range(check_integer("classes", given, 2, MAX_CLASSES)))
+        return _numbered(check_integer("classes", given, 2, MAX_CLASSES))
     classes = tuple(label_list(given, "classes"))
     if not 2 <= len(set(classes)) == len(classes):
         raise bad_option("classes", "a count, or two or more distinct labels", given)

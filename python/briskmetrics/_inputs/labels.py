@@ -31,7 +31,7 @@ def targets(data: object, name: str) -> Any:
     values = load(data, name)
     if type(values) is Coded:
         # Categories that are numbers obey the rules for numbers.
-        if values.names and type(values.names[0]) is str:
+        if (values.names and type(values.names[0]) is str) or {*map(type, values.names)} == {int}:
             return values
         return numbers(values, name) if any(map(_is_fraction, values.names)) else values
     return values[:, 0] if values.shape[1:] == (1,) else values

@@ -256,7 +256,7 @@ class ClassScores(Summed[ClassSums]):
         weights, slots = columns.weights, columns.slots
         totals = label_totals(truth, weights, slots) if self.class_weights else None
         term = ("log_loss", clipping(scores)) if self.matrix[0] == "log_loss" else self.matrix
-        classes, places = labels or (), (0, [*range(scores.shape[1])])
+        classes, places = labels or (), None
         if not isinstance(truth, Coded) and are_column_numbers(classes, scores.shape[1]):
             codes = truth
         else:

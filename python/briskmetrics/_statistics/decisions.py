@@ -143,10 +143,6 @@ class Decided(Statistic[Weighed]):
             require(tree["width"], "a table does not fit its metric")
             return self.inner.restore(tree, saved)
         labels, width = saved.labels(tree["labels"]), tree["width"]
-        if self.threshold is None:
-            dense = Decisions.restored(tree, saved, labels, 2 * width).occupied()
-            totals = np.array(dense[3:])
-            return TopClasses.of(labels, width, dense.slots, dense.places, dense.decisions, totals)
         require(width in (1, 2) and self.threshold is not None, "scores are not decided")
         return Decisions.restored(tree, saved, united(labels, (), width), 4)
 

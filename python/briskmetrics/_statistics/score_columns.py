@@ -8,11 +8,11 @@ import numpy as np
 
 from .. import _core
 from .._errors import InputError, TooFewClasses, TooManyClasses
-from .._inputs.forms import Coded, Numbers
+from .._inputs.forms import Numbers
 from .._inputs.labels import Labels, distinct, in_order, positions, shown
 from .._inputs.numbers import explain
 from .._inputs.positive import Rule, UnclearPositive
-from .._types import Array, Label, Slots, Value
+from .._types import Label, Slots, Value
 from .terms import SCORED
 
 # By how much a row of probabilities may miss a sum of 1.
@@ -49,30 +49,28 @@ def check_declared(truth: Labels, seen: Sequence[Label], labels: Sequence[Label]
         raise InputError(problem, "y_true", int(row))
 
 
-# A model may have more classes than a batch has rows, so these are not worked out for each batch.
+# A model may have more classes than a batch has rows, so this is not worked out for each batch.
 @functools.lru_cache(maxsize=8)
 def is_sorted(classes: tuple[Label, ...]) -> bool:
     return list(classes) == in_order(set(classes))
 
 
-@functools.lru_cache(maxsize=8)
-def _column_numbers(classes: tuple[Label, ...]) -> Array | None:
-    """The classes as an array, if they are 0, 1, 2 and so on."""
-    count = len(classes)
-    return np.arange(count, dtype=np.uint32) if classes == tuple(range(count)) else None
-
-
 def are_column_numbers(classes: Sequence[Label], width: int) -> bool:
-    return type(classes) is tuple and len(classes) == width and _column_numbers(classes) is not None
+    """Whether sorted classes are 0, 1, 2 and so on, up to this many."""
+    return (
+        len(classes) == width
+        and type(last := classes[-1]) is int
+        and (classes[0], last) == (0, width - 1)
+    )
 
 
 def declared_places(truth: Labels, classes: tuple[Label, ...]) -> Numbers | None:
     """Each label's place among sorted classes, or None if they lack a label."""
-    if not isinstance(truth, Coded) and (numbers := _column_numbers(classes)) is not None:
-        try:
-            return _core.looked_up(numbers, truth)
-        except _core.Fault:
-            return None
+    are_whole = isinstance(truth, np.ndarray) and truth.dtype.kind in "iu"
+    if are_whole and are_column_numbers(classes, len(classes)):
+        places = np.asarray(truth)
+        # As an unsigned number, a negative label is too large.
+        return places if places.astype(np.uint64).max() < len(classes) else None
     are_all_known = set(distinct(truth, "y_true")).issubset(classes)
     return positions(truth, list(classes), "y_true") if are_all_known else None
 
@@ -105,7 +103,7 @@ def distance_from_one(
     """The most by which a row of scores misses a sum of 1."""
     zeros = np.broadcast_to(np.int8(0), len(scores))
     try:
-        return _core.class_score_sums(("nothing", 0), zeros, scores, (0, [0]), weights, slots)[3]
+        return _core.class_score_sums(("nothing", 0), zeros, scores, None, weights, slots)[3]
     except _core.Fault as fault:
         raise explain(fault, SCORED, zeros, scores, weights) from None
 

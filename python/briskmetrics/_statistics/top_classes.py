@@ -13,8 +13,8 @@ from .counts import row_totals
 from .protocol import Saved, Summary, Tree
 from .score_columns import united
 
-# Rows of a smaller batch stay cells of their own until a merge, which is cheaper than counting.
-_FEW_ROWS = 4096
+# Up to this many keys may repeat, since counting them takes as long as finding them.
+_FEW_KEYS = 1 << 16
 
 
 class Cells(NamedTuple):
@@ -64,8 +64,12 @@ class TopClasses(Summary):
         keys += decisions
         if slots is not None:
             keys += np.multiply(slots[0], width**2, dtype=np.int64, casting="unsafe")
-        found = cls(classes, width, slots and slots[1], keys, totals)
-        return found if len(keys) <= _FEW_ROWS else found._with(keys, totals, found.slot_count)
+        return cls(classes, width, slots and slots[1], keys, totals)._counted_if_many()
+
+    def _counted_if_many(self) -> Self:
+        cells = (self.slot_count or 1) * self.width**2
+        are_few = len(self.keys) <= min(max(cells, 512), _FEW_KEYS)
+        return self if are_few else self._with(self.keys, self.totals, self.slot_count)
 
     def _with(self, keys: Array, totals: Array | None, slot_count: int | None) -> Self:
         """Of the same classes, with one key for each cell."""
@@ -113,7 +117,7 @@ class TopClasses(Summary):
         if any(each.totals is not None for each in summaries):
             totals = np.concatenate([each._totals() for each in summaries], axis=1)
         joined = cls(classes, width, placement and placement.count, np.concatenate(keys), totals)
-        return joined._with(joined.keys, totals, joined.slot_count)
+        return joined._counted_if_many()
 
     def merge(self, other: Self, placement: Placement | None) -> Self:
         require(type(other) is type(self), "The number of columns of scores changed.")
@@ -134,7 +138,8 @@ class TopClasses(Summary):
 
     def to_state(self) -> Tree:
         about = {"kind": self.kind, "labels": list(self.classes), "width": self.width}
-        return about | {"keys": self.keys, "totals": self._totals()}
+        counted = self._with(self.keys, self.totals, self.slot_count)
+        return about | {"keys": counted.keys, "totals": counted.totals}
 
     @classmethod
     def restored(cls, tree: Tree, saved: Saved) -> Self:
