@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PySlice, PyTuple};
+use pyo3::types::PyTuple;
 
 use super::arrays::{BinaryClasses, Inputs, Object, Slots, array, classes, fields, viewed};
 use super::calls::{run, unknown};
@@ -112,11 +112,9 @@ pub fn curve<'py>(
     let trace = |input: &ScoredRows, _: &Rows| {
         Ok((trace_curve(input, Shape { keep, from_origin, rising })?, input.scale))
     };
-    let (table, scale) = on_scored(&scored, trace)?;
-    let (py, len) = (scored.1.py(), table.len() as isize / 3);
-    let table = array(py, table);
-    let column = |index: isize| table.get_item(PySlice::new(py, index * len, (index + 1) * len, 1));
-    Ok([viewed(column(0)?, scale.type_name())?, column(1)?, column(2)?])
+    let (columns, scale) = on_scored(&scored, trace)?;
+    let [thresholds, tp, fp] = columns.map(|column| array(scored.1.py(), column));
+    Ok([viewed(thresholds, scale.type_name())?, tp, fp])
 }
 
 /// For each slot, the threshold; then the positive and negative weight at or above it, and in all.

@@ -137,7 +137,7 @@ pub(super) trait Item: Pod + Default + Send + Sync {
     fn weight_of(parts: Parts<Self>) -> f64 {
         match Self::WEIGHTED {
             // One running sum, since where pages end depends on the thread count.
-            true => Sum::of(parts.iter().copied().flatten().map(|item| item.weight())).value(),
+            true => Sum::of(pages::fetched(parts).flatten().map(|item| item.weight())).value(),
             false => pages::count(parts) as f64,
         }
     }
@@ -244,8 +244,7 @@ pub(super) fn extremes<I: Item>(parts: Parts<I>) -> (i64, i64) {
     let widen = |(low, high): (i64, i64), item: &I| (low.min(item.key()), high.max(item.key()));
     vectorized!({
         let mut ends = (i64::MAX, i64::MIN);
-        for (index, part) in parts.iter().enumerate() {
-            pages::prefetch(parts, index + 1);
+        for part in pages::fetched(parts) {
             ends = part.iter().fold(ends, widen);
         }
         ends

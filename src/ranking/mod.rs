@@ -4,6 +4,7 @@ pub mod correlation;
 pub mod influence;
 pub mod items;
 mod leaves;
+mod lookups;
 mod low_cardinality;
 pub mod order;
 mod pages;

@@ -23,6 +23,15 @@ pub(super) fn prefetch<T>(parts: Parts<T>, index: usize) {
     }
 }
 
+/// Each part in turn, while the next is being fetched.
+#[inline(always)]
+pub(super) fn fetched<T>(parts: Parts<'_, T>) -> impl Iterator<Item = &[T]> {
+    parts.iter().enumerate().map(|(index, &part)| {
+        prefetch(parts, index + 1);
+        part
+    })
+}
+
 /// The free part of a stream's last page.
 #[derive(Clone, Copy, Default)]
 struct Cursor {

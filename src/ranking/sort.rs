@@ -96,6 +96,18 @@ impl<I: Item> Sorter<I> {
         Ok(out)
     }
 
+    /// Like `sort`, for one item or more. Also gives the bins, and where each starts and ends.
+    pub fn sort_into_bins<'b>(
+        &'b mut self,
+        parts: Parts<I>,
+        buffer: &'b mut Vec<I>,
+    ) -> Result<(&'b [I], Bins, &'b [u32])> {
+        let out = memory::scratch(buffer, pages::count(parts))?;
+        let ends = extremes(parts);
+        self.distribute(parts, ends, out)?;
+        Ok((out, Bins::new(ends, out.len()), &self.starts))
+    }
+
     pub fn sort_in_place(&mut self, items: &mut [I]) -> Result<()> {
         if items.len() <= SMALL_BIN {
             insertion_sort(items);

@@ -2,6 +2,7 @@
 
 use super::items::{Scale, Weighted};
 use super::leaves::{Leaf, each_leaf};
+use super::lookups::Lookups;
 use super::pairs::{Key, PairCounter};
 use super::rows::ScoredRows;
 use super::sweep::{Feed, Mass, Position, Sweep};
@@ -10,6 +11,10 @@ use super::{low_cardinality, presorted, selection};
 use crate::input::column::BLOCK;
 use crate::runtime::fault::{Fault, Result, require};
 use crate::runtime::memory;
+
+/// What a thread reuses between leaves.
+type WeightedRoom = (Lookups<Weighted>, Buffers<Weighted>);
+type UnweightedRoom<K> = (PairCounter<K>, Lookups<K>, Buffers<i64>);
 
 /// One finished sweep for each slot.
 pub fn sweep<W: Sweep>(
@@ -46,8 +51,15 @@ pub fn sweep_leaves<W: Sweep>(
             found => return collect(0, found?),
         }
     }
-    let weighted = |leaf: &Leaf<Weighted>, buffers: &mut Buffers<Weighted>| {
-        sweep_leaf(leaf, position_of(leaf, positions), start, buffers)
+    let of_wins = start.of_sums().filter(|sums| !sums.needs_precision).map(|sums| sums.make);
+    let weighted = |leaf: &Leaf<Weighted>, (lookups, buffers): &mut WeightedRoom| {
+        let position = position_of(leaf, positions);
+        if let Some(make) = of_wins
+            && let Some(sums) = lookups.wins(leaf.classes, position)?
+        {
+            return Ok(make(sums, position.total));
+        }
+        sweep_leaf(leaf, position, start, buffers)
     };
     match (input.is_weighted(), input.scale) {
         (true, _) => each_leaf(input, weighted, collect),
@@ -106,13 +118,18 @@ fn sweep_unweighted<K: Key, W: Sweep>(
     positions: Option<&[Position]>,
     collect: impl FnMut(usize, W) -> Result<()> + Send,
 ) -> Result<()> {
-    let visit = |leaf: &Leaf<K>, (counter, buffers): &mut (PairCounter<K>, Buffers<i64>)| {
+    let visit = |leaf: &Leaf<K>, (counter, lookups, buffers): &mut UnweightedRoom<K>| {
         let position = position_of(leaf, positions);
-        let Some(of_pairs) = start.of_pairs() else {
-            return sweep_leaf(leaf, position, start, buffers);
-        };
-        let wins = counter.doubled_wins(leaf.classes)?;
-        Ok(of_pairs(position.with_wins_above(wins, leaf.mass), position.total))
+        if let Some(of_pairs) = start.of_pairs() {
+            let wins = counter.doubled_wins(leaf.classes)?;
+            return Ok(of_pairs(position.with_wins_above(wins, leaf.mass), position.total));
+        }
+        if let Some(of_sums) = start.of_sums()
+            && let Some(sums) = lookups.precision(leaf.classes, position)?
+        {
+            return Ok((of_sums.make)(sums, position.total));
+        }
+        sweep_leaf(leaf, position, start, buffers)
     };
     each_leaf(input, visit, collect)
 }

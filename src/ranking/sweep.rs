@@ -25,6 +25,13 @@ impl Mass {
     pub fn unit_scales(self) -> (f64, f64) {
         (unit_scale(self.positive), unit_scale(self.negative))
     }
+
+    /// A count of pairs in `unit_scales`, with every digit.
+    pub fn scaled_wins(self, wins: u64) -> Sum {
+        let (per_positive, per_negative) = self.unit_scales();
+        let halves = [wins & !0xffff_ffff, wins & 0xffff_ffff];
+        Sum::of(halves.map(|half| half as f64 * per_positive * per_negative))
+    }
 }
 
 /// Where the rows of a slot stand among others that are ranked elsewhere.
@@ -42,6 +49,21 @@ pub struct Ties<'b> {
     pub tp: &'b [f64],
     pub fp: &'b [f64],
     pub total: Mass,
+}
+
+/// The sums behind AUC and average precision.
+pub struct AreaSums {
+    /// Twice the weight of correctly ranked pairs plus that of tied ones, in `unit_scales`.
+    pub wins: Sum,
+    /// The precision at each positive row, times its weight.
+    pub precision: Sum,
+}
+
+/// How a sweep that needs only `AreaSums` gets its result without a visit.
+pub struct OfSums<W> {
+    pub needs_precision: bool,
+    /// Takes the total mass too.
+    pub make: fn(AreaSums, Mass) -> W,
 }
 
 /// Each leaf is swept by its own clone, and the clones are merged from the top down.
@@ -62,10 +84,17 @@ pub trait Sweep: Clone + Send + Sync {
         None
     }
 
+    fn of_sums(&self) -> Option<OfSums<Self>> {
+        None
+    }
+
     /// If counting pairs is enough for unweighted rows: what makes the result from twice the
     /// winning pairs plus the tied ones, and the total mass.
-    fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {
-        None
+    fn of_pairs(&self) -> Option<impl Fn(u64, Mass) -> Self> {
+        let OfSums { make, .. } = self.of_sums().filter(|sums| !sums.needs_precision)?;
+        Some(move |wins, total: Mass| {
+            make(AreaSums { wins: total.scaled_wins(wins), precision: Sum::default() }, total)
+        })
     }
 }
 

@@ -28,6 +28,18 @@ fn reference<T: Copy + PartialOrd>(
     wins
 }
 
+/// Asking for the KS distance too makes the sweep visit every block of ties.
+fn check_lookups(input: &ScoredRows) {
+    let [quick, full] = [false, true].map(|ks| {
+        let wanted = Wanted { precision: !input.is_weighted(), ks, ..Wanted::default() };
+        let areas = sweep(input, &Areas::new(&wanted), None).unwrap();
+        areas.iter().flat_map(|areas| areas.fields().into_iter().take(5)).collect::<Vec<_>>()
+    });
+    for (quick, full) in quick.into_iter().zip(full) {
+        assert!((quick - full).abs() <= 1e-14 * full, "{quick} is not {full}");
+    }
+}
+
 fn check<T: Number + PartialOrd>(score: impl Fn(&mut Random) -> T) {
     check_arranged(score, |_| {});
 }
@@ -46,6 +58,16 @@ fn check_arranged<T: Number + PartialOrd>(
         let (truth, scores) =
             (Column::from_slice(&labels, 1, Truth), Column::from_slice(&scores, 1, Prediction));
         let classes = Classes { positive: 1, negative: Some(0) };
+        let uneven: Vec<f64> = (0..len).map(|_| random.below(50) as f64 / 7.0).collect();
+        for weights in [None, Some(&uneven)] {
+            let rows = Rows {
+                weights: weights.map(|weights| Column::from_slice(weights, 1, Weight)),
+                slots: (count > 1).then(|| (Column::from_slice(&slots, 1, Slot), count)),
+                bins: None,
+            };
+            let input = ScoredRows::new(Some((&truth, classes)), &scores, &rows).unwrap();
+            check_lookups(&input);
+        }
         for (weighted, ks) in [(false, false), (false, true), (true, false)] {
             let rows = Rows {
                 weights: weighted.then(|| Column::from_slice(&ones, 1, Weight)),

@@ -2,7 +2,7 @@
 
 use super::operating_point::OperatingPoint;
 use crate::input::column::BLOCK;
-use crate::ranking::sweep::{Mass, Sweep, Ties};
+use crate::ranking::sweep::{AreaSums, Mass, OfSums, Sweep, Ties};
 use crate::runtime::compensated::{self, Sum};
 use crate::runtime::fault::Result;
 
@@ -22,7 +22,7 @@ pub struct Areas<'w> {
     /// Borrowed, since there is one of these for each slot.
     wanted: &'w Wanted,
     total: Mass,
-    /// Twice the weight of correctly ranked pairs plus that of tied ones, in `unit_scales`.
+    /// As in `AreaSums`.
     wins: Sum,
     precision: Sum,
     partial: Sum,
@@ -121,13 +121,14 @@ impl Sweep for Areas<'_> {
         self.at_point = self.at_point.max(lower.at_point);
     }
 
-    fn of_pairs(&self) -> Option<fn(u64, Mass) -> Self> {
-        let counted = |wins: u64, total: Mass| {
-            let (per_positive, per_negative) = total.unit_scales();
-            let halves = [wins & !0xffff_ffff, wins & 0xffff_ffff];
-            let wins = Sum::of(halves.map(|half| half as f64 * per_positive * per_negative));
-            Areas { total, wins, ..Areas::new(ONLY_AUC) }
+    fn of_sums(&self) -> Option<OfSums<Self>> {
+        let make = |AreaSums { wins, precision }, total| Areas {
+            total,
+            wins,
+            precision,
+            ..Areas::new(ONLY_AUC)
         };
-        (self.wanted == ONLY_AUC).then_some(counted)
+        let is_enough = Wanted { precision: false, ..*self.wanted } == *ONLY_AUC;
+        is_enough.then_some(OfSums { needs_precision: self.wanted.precision, make })
     }
 }

@@ -108,20 +108,18 @@ impl Tracer<'_> {
     }
 }
 
-/// Three columns end to end: thresholds (see `Scale::score_bits`), true positives and false
+/// Three columns: thresholds (see `Scale::score_bits`), true positives and false
 /// positives. Each has a zero for the point above all scores. The running weights are summed in
 /// one sequence, so that rounding cannot make them fall.
-pub fn curve(input: &ScoredRows, shape: Shape) -> Result<Vec<f64>> {
-    let (stride, mut table) = (input.len() + 1, Vec::new());
+pub fn curve(input: &ScoredRows, shape: Shape) -> Result<[Vec<f64>; 3]> {
+    let (stride, mut columns) = (input.len() + 1, <[Vec<f64>; 3]>::default());
     // Clearing this memory first would take a sixth of the time.
-    memory::reserve(&mut table, 3 * stride)?;
-    let room = &mut table.spare_capacity_mut()[..3 * stride];
+    columns.iter_mut().try_for_each(|column| memory::reserve(column, stride))?;
+    let mut room = columns.each_mut().map(|column| &mut column.spare_capacity_mut()[..stride]);
     let (origin, direction) = if shape.rising { (stride - 1, -1) } else { (0, 1) };
-    (0..3).for_each(|column| room[column * stride + origin] = MaybeUninit::new(0.0));
-    let (thresholds, weights) = room.split_at_mut(stride);
-    let (tps, fps) = weights.split_at_mut(stride);
+    room.iter_mut().for_each(|column| column[origin] = MaybeUninit::new(0.0));
     let mut tracer = Tracer {
-        columns: [thresholds, tps, fps],
+        columns: room,
         direction,
         at: origin,
         seen: shape.from_origin.into(),
@@ -140,15 +138,15 @@ pub fn curve(input: &ScoredRows, shape: Shape) -> Result<Vec<f64>> {
         Ok(())
     })?;
     let (first, len) = (origin.min(tracer.at), origin.abs_diff(tracer.at) + 1);
-    for (from, to) in (0..3).map(|column| (column * stride + first, column * len)) {
-        if from != to {
-            room.copy_within(from..from + len, to);
+    for column in &mut columns {
+        if first > 0 {
+            column.spare_capacity_mut().copy_within(first..first + len, 0);
+        }
+        // SAFETY: the tracer skips no entry, and the `len` that it wrote now lead.
+        unsafe { column.set_len(len) };
+        if len <= stride / 4 {
+            column.shrink_to_fit();
         }
     }
-    // SAFETY: the tracer skips no entry, and the `len` that it wrote of each column now lead.
-    unsafe { table.set_len(3 * len) };
-    if len <= stride / 4 {
-        table.shrink_to_fit();
-    }
-    Ok(table)
+    Ok(columns)
 }
