@@ -2,6 +2,8 @@
 
 pub mod bins;
 pub mod column;
+mod decimals;
+pub mod delimited;
 pub mod domain;
 pub mod factorize;
 pub mod item_lists;

@@ -8,6 +8,7 @@ mod queries;
 mod ranking;
 mod resample;
 mod sums;
+mod text;
 mod trec;
 mod units;
 
@@ -29,11 +30,6 @@ fn get_num_threads() -> usize {
 #[pyfunction]
 fn simd_level() -> &'static str {
     simd::level_name()
-}
-
-#[pyfunction]
-fn line_starts(py: Python<'_>, text: &[u8]) -> PyResult<(usize, Vec<u8>)> {
-    calls::run(py, text.len() / 64, || Ok(crate::input::lines::line_starts(text)))
 }
 
 /// Lists are read through borrowed pointers, which only the GIL keeps valid. A free-threaded
@@ -59,7 +55,7 @@ mod _core {
             class_counts, confusion, first_two_labels, label_totals, multilabel_counts,
             multilabel_row_counts,
         },
-        get_num_threads, line_starts,
+        get_num_threads,
         objects::{
             factorize_numbers, factorize_records, factorize_strings, factorize_texts,
             flatten_lists, looked_up, numbers_from_list,
@@ -78,6 +74,7 @@ mod _core {
             Terms, calibration_sums, check_values, class_score_sums, label_ranking_sums, top_class,
             trapezoid,
         },
+        text::{is_plain_ascii, line_starts, plain_columns},
         trec::TrecTable,
         units::{area_influence, unit_cells, unit_hashes},
     };

@@ -98,6 +98,8 @@ def valid_calls(rows, seed=0):
         "kendall": (*paired, weights, slots),
         "label_ranking_sums": (pick(["coverage", "loss"]), lists, matrix, weights, slots),
         "label_totals": (codes, size, weights, slots),
+        "is_plain_ascii": (b"a,b\n" * rows,),
+        "plain_columns": (b'0.25,"b"\n' * rows, rows, 44, 2, [(0, "numbers"), (1, "coded")]),
         "line_starts": (b"a,b\n" * rows,),
         "list_sums": (measure, lists, grades, lists, slots, per_row),
         "check_grades": ([measure], codes),
