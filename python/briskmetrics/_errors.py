@@ -125,9 +125,14 @@ def compatible[E: Exception](ours: type[E]) -> type[E]:
 def entry_point() -> tuple[str, int]:
     """Which of our functions the user called, and the stack level of that call for our caller."""
     frame, level = sys._getframe(1), 2
-    while frame.f_back and frame.f_back.f_globals.get("__name__", "").startswith("briskmetrics."):
+    found = frame, level
+    while frame.f_back:
         frame, level = frame.f_back, level + 1
-    return frame.f_code.co_qualname.removesuffix(".__init__"), level
+        if (module := frame.f_globals.get("__name__", "")).startswith("briskmetrics."):
+            found = frame, level
+        elif module != "functools":  # A cached property lies between two of our frames.
+            break
+    return found[0].f_code.co_qualname.removesuffix(".__init__"), found[1]
 
 
 class Note(NamedTuple):

@@ -202,7 +202,7 @@ def test_an_argument_without_effect_is_an_error(metrics, options, message):
 
 @pytest.mark.parametrize("name", ["mse", "r2", "median_absolute_error", "d2_pinball"])
 def test_a_bad_option_is_refused_at_once(name):
-    with pytest.raises(bm.InvalidParameterError, match="multioutput"):
+    with pytest.raises(bm.InvalidParameterError, match="'multioutput' parameter of metric "):
         M(name, multioutput="bogus")
 
 
