@@ -20,7 +20,9 @@ except ImportError as error:
         "pip install 'briskmetrics[files]'"
     ) from error
 
-__all__ = ["Array", "DataType", "pa", "pc"]
+from .._inputs.libraries.pyarrow import from_numpy
+
+__all__ = ["Array", "DataType", "from_numpy", "pa", "pc"]
 
 # pyarrow has no type hints, so these names inform the reader and not the checker.
 type Array = pa.Array
@@ -37,12 +39,6 @@ class _LazyCompute:
 
 
 pc = _LazyCompute()
-
-
-def from_numpy(values: NumpyArray) -> Array:
-    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(data))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def to_numpy(array: Array, dtype: type) -> NumpyArray:

@@ -66,8 +66,6 @@ def read(content: Content, roles: Roles) -> Iterator[SourceBatch]:
         file, names = _open(stream, buffer_bytes), list(roles)
         schema, metadata = file.schema_arrow, file.metadata
         find_columns(names, schema.names, path)
-        if not metadata.num_row_groups and not metadata.num_rows:
-            return  # As Spark writes an empty part. Older releases of Arrow fail to iterate it.
         load_pandas_types(map(schema.field, names))
         as_dictionary = [
             name

@@ -54,7 +54,7 @@ def _types(batch: SourceBatch) -> "list[pa.DataType]":
 def _size(column: "pa.Array") -> int:
     try:
         return column.nbytes
-    except pa.ArrowTypeError:  # Older releases cannot measure string views.
+    except pa.ArrowTypeError:  # pyarrow 22 cannot measure string views.
         return column.get_total_buffer_size()
 
 

@@ -10,7 +10,7 @@ NOT_AVAILABLE = r"(?i:n/?a|#n/a|<na>|nan|null|none|\\n)"
 # Among labels, a spreadsheet's errors count too. Among scores they are refused as no numbers.
 NO_LABEL = rf"({NOT_AVAILABLE}|(?i:#(div/0|null|num|ref|value)!|#name\?))"
 # What SAS, Stata, Weka and people write for a missing value, but which may also be a class.
-_MARK = r"(?i:[-.?–—]|--|missing)"
+_MARK = r"(?i:[-.?–—]|--|missing|nat|nil|undefined)"
 NUMBER_OR_TRUTH = (
     r"[-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+| ?%)?|(?i:true|false|yes|no|[-+]?inf)|[TF]"
 )

@@ -255,7 +255,6 @@ class Shuffle(Protocol):
 
         A position is the positive and the negative weight above the range, and of all rows; the
         least weight above 0 of any row, at most 1; and the highest score with weight below it.
-        Later steps get the fields padded with zeros to the longest that share the ordering.
         """
 
     def combine(self, ranges: Array) -> Array:
