@@ -44,7 +44,7 @@ def test_among_words_na_is_a_class_unless_nulls_are_dropped(accuracy):
         accuracy("NA,NA 1,1 cat,cat", drop_nulls=True)
 
 
-@pytest.mark.parametrize("mark", ["?", "-", ".", "missing"])
+@pytest.mark.parametrize("mark", ["?", "-", ".", "missing", "nil", "NaT", "undefined"])
 def test_a_mark_among_numbers_is_ambiguous_if_nulls_are_dropped(mark, accuracy):
     rows = f"1,1 0,0 1,{mark} {mark},{mark} 0,1"
     with pytest.raises(ValueError, match=r"line \d, column '[yp]': '.*' may be .*--na-values"):
