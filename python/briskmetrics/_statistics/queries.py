@@ -9,16 +9,18 @@ from .. import _core
 from .._errors import InputError, require
 from .._inputs.forms import Numbers, Ragged
 from .._inputs.items import by_query, item_lists, shared_ids
-from .._inputs.numbers import bad_value, check_rows
+from .._inputs.libraries import BARE
+from .._inputs.numbers import bad_value, check_rows, explain
 from .._types import Array, Slots, Value
 from .protocol import Columns, Statistic, Weighed
 from .sums import SUM, Summed, Sums
-from .terms import PREDICTED, cached_terms
+from .terms import PREDICTED, Terms
 
 # After the number of queries and their weight: the weighted score, the weight of the queries that
 # have a relevant item, and their number.
 SCORE, WEIGHT_WITH_RELEVANT, WITH_RELEVANT = range(3)
 LAYOUT = SUM * 3
+_SUM_OF_ROWS = Terms("truth").kernel
 
 
 class Measure(NamedTuple):
@@ -37,12 +39,17 @@ def bad_grade(name: str, grade: float) -> str:
     return f"Input {name} contains the grade {grade}, whose gain is too large,"
 
 
+def _added_up(table: Array, weights: Numbers | None, slots: Slots) -> Value:
+    try:
+        return _SUM_OF_ROWS(table, table, None, weights, slots, False)
+    except _core.Fault as fault:
+        raise explain(fault, PREDICTED, table, table, weights) from None
+
+
 def query_sums(table: Array, weights: Numbers | None, slots: Slots) -> Sums:
     """From [query, field], of each query's score and whether it has a relevant item."""
-    add_up = cached_terms("truth").read
-    fields = add_up(Columns(table, table, weights, slots)).fields
-    counts = fields if weights is None else add_up(Columns(table, table, None, slots)).fields
-    return _with_count(fields, counts[-1])
+    fields = _added_up(table, weights, slots)
+    return _with_count(fields, (fields if weights is None else _added_up(table, None, slots))[-1])
 
 
 def _with_count(fields: Value, with_relevant: Value) -> Sums:
@@ -62,7 +69,7 @@ class ListTerms(Summed[Sums]):
 
     def _lists(self, columns: Columns) -> tuple[Numbers | Ragged, Numbers | Ragged]:
         truth, ranked = columns[:2]
-        if type(truth) is not np.ndarray and isinstance(truth, Mapping):
+        if type(truth) not in BARE and isinstance(truth, Mapping):
             truth, ranked = by_query(truth, ranked)
         truth = item_lists(truth, "y_true", ordered=False)
         ranked = item_lists(ranked, "y_pred", ordered=True)
@@ -85,9 +92,15 @@ class ListTerms(Summed[Sums]):
 
     def per_query(self, columns: Columns) -> Array:
         """The table [query, field]."""
-        return np.reshape(self._scan(columns, True), (-1, 2))
+        return self._scan(columns, True).reshape(-1, 2)
 
     def read(self, columns: Columns) -> Sums:
+        """Without the number of queries that have a relevant item, which only reports show."""
+        if columns.weights is None:
+            return Sums(self._scan(columns, False), SUM * 2)
+        return Sums(_added_up(self.per_query(columns), *columns[2:4]), SUM * 2)
+
+    def accumulate(self, columns: Columns) -> Sums:
         if columns.weights is not None:
             return query_sums(self.per_query(columns), columns.weights, columns.slots)
         fields = self._scan(columns, False)
