@@ -56,14 +56,15 @@ def test_contiguous_queries(race):
 
 
 def polars_ndcg(logs):
+    """Sorting within each group was the quickest of the ways that were tried."""
     grade = pl.col("grade")
-
-    def dcg(ranked):
-        return (ranked.head(10) / (pl.int_range(pl.len()).head(10) + 2).log(2)).sum()
-
-    found, best = dcg(grade.sort_by("score", descending=True)), dcg(grade.sort(descending=True))
-    each = logs.lazy().group_by("query").agg(ndcg=found / best)
-    return each.select(pl.col("ndcg").fill_nan(0).mean()).collect().item()
+    found, best = grade.sort_by("score", descending=True), grade.sort(descending=True)
+    lists = logs.lazy().group_by("query").agg(found=found.head(10), best=best.head(10)).collect()
+    discounts = 1 / np.log2(np.arange(10) + 2)
+    found, best = (
+        lists[name].list.to_array(10).to_numpy() @ discounts for name in ("found", "best")
+    )
+    return np.divide(found, best, np.zeros(len(best)), where=best > 0).mean()
 
 
 def test_shuffled_rows(race):

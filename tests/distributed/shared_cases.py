@@ -67,6 +67,15 @@ BROAD = {
         threshold=0.5,
         drop_nulls=True,
     ),
+    "queries": request(
+        ["ndcg@5", "map", bm.metric("mrr", empty="skip", min_grade=2), "mse"],
+        y_true="device",
+        y_score=["a", "b"],
+        sample_weight="user",
+        groups="name",
+        by="country",
+    ),
+    "queries beside areas": request(["recall@3", "gauc", "roc_auc"], y_score="b", groups="user"),
     "many groups": request(["roc_auc", "log_loss", "r2", *COUNTS], by="name", threshold=0.5),
     "several classes": request(
         ["log_loss", "f1_macro", "top_k_accuracy@2", "ece"],

@@ -1,7 +1,7 @@
 """One list of items per query, as integer ids that both sides share."""
 
 from collections.abc import Iterable, Mapping, Set, Sized
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -93,9 +93,10 @@ def weights_by_query(truth: Mapping[object, object], weights: Data) -> Data:
     """In the order of the queries, if they are a dict too."""
     if not isinstance(weights, Mapping):
         return weights
-    for query in truth.keys() - weights.keys():
+    known = cast("Mapping[object, object]", weights)
+    for query in truth.keys() - known.keys():
         raise ValueError(f"sample_weight has no weight for the query {query!r:.40}.")
-    return [weights[query] for query in truth]
+    return [known[query] for query in truth]
 
 
 def _are_flags(values: Numbers | Coded) -> bool:

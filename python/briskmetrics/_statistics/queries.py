@@ -57,6 +57,15 @@ def _with_count(fields: Value, with_relevant: Value) -> Sums:
     return Sums([*fields, with_relevant] if is_list else np.vstack([fields, with_relevant]), LAYOUT)
 
 
+class _QueryScores(Summed[Sums]):
+    """Of rows that are already a table [query, field]."""
+
+    key, layout = ("query_scores",), SUM * 2
+
+    def read(self, columns: Columns) -> Sums:
+        return Sums(_added_up(columns.prediction, *columns[2:4]), self.layout)
+
+
 class ListTerms(Summed[Sums]):
     layout = LAYOUT
 
@@ -64,8 +73,9 @@ class ListTerms(Summed[Sums]):
         self.measure, self.key = measure, ("list_terms", *measure)
 
     def simplified(self, columns: Columns) -> tuple[Statistic[Weighed], Columns]:
-        truth, ranked = self._lists(columns)
-        return self, columns._replace(truth=truth, prediction=ranked)
+        """Each query is scored once, whichever subsets it is then part of."""
+        table = self.per_query(columns)
+        return _QueryScores(), columns._replace(truth=table, prediction=table)
 
     def _lists(self, columns: Columns) -> tuple[Numbers | Ragged, Numbers | Ragged]:
         truth, ranked = columns[:2]

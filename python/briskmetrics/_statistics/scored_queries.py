@@ -1,7 +1,8 @@
 """Measures of queries in long format: a row for each document, with a grade and a score."""
 
+import itertools
 from collections.abc import Sequence
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .queries import LAYOUT, Measure, bad_grade, query_sums
 from .rows import KeepsRows, Shape
 from .sums import Sums, resampled
 from .terms import SCORED
+from .units import LeftOut, Units
 
 
 class Measured(dict[Measure, Sums]):
@@ -25,6 +27,17 @@ class Measured(dict[Measure, Sums]):
     @property
     def weight(self) -> Value:
         return next(iter(self.values())).weight
+
+    @property
+    def queries(self) -> float:
+        """Their number, in all slots."""
+        return float(np.sum(next(iter(self.values())).rows))
+
+    def regroup(self, targets: Array, count: int) -> Self:
+        return type(self)({key: sums.regroup(targets, count) for key, sums in self.items()})
+
+    def without_each(self, targets: Array, count: int) -> Self:
+        return type(self)({key: sums.without_each(targets, count) for key, sums in self.items()})
 
 
 def _grades_and_scores(columns: Columns) -> tuple[Numbers, Numbers]:
@@ -85,18 +98,28 @@ class ScoredQueries(KeepsRows[Measured]):
         peers = [other for other in (*others, self) if isinstance(other, ScoredQueries)]
         return ScoredQueries(*dict.fromkeys(each for peer in peers for each in peer.measures))
 
+    def leave_out(self, columns: Columns, units: Units) -> LeftOut[Weighed] | None:
+        """Each query is scored once, unless some query lies in two units."""
+        by_cell = self.read(columns._replace(slots=units.as_slots))
+        if by_cell.queries != queries_of(checked_groups(columns.groups), columns.slots).size:
+            return None
+        return LeftOut.of(by_cell, units.cells, units.slot_count, lambda found: found)
+
     def resample(
         self, models: Sequence[Columns], observed: Measured, draws: Draws
     ) -> Replicates | None:
-        """Each query is scored once, unless some query lies in two units."""
-        [measure], slots = self.measures, (draws.unit_of_row, draws.units)
-        units = [self.read(each._replace(slots=slots))[measure] for each in models]
-        if np.sum(units[0].rows) != observed[measure].rows:
+        units = [
+            self.read(each._replace(slots=(draws.unit_of_row, draws.units))) for each in models
+        ]
+        if units[0].queries != observed.queries:
             return None
-        sums = resampled(units, draws)
-        return sums._replace(
-            of=lambda run: [Measured({measure: cast("Sums", each)}) for each in sums.of(run)]
-        )
+        sums = resampled([own for model in units for own in model.values()], draws)
+
+        def of(run: range) -> list[Measured]:
+            found = itertools.batched(cast("list[Sums]", sums.of(run)), len(observed), strict=True)
+            return [Measured(zip(self.measures, own, strict=True)) for own in found]
+
+        return Replicates(of, sums.cells * len(observed))
 
     def shuffle(self) -> Shuffle:
         return _WholeQueries(self)
