@@ -10,7 +10,8 @@ import numpy as np
 
 import briskmetrics as bm
 
-from .data import DISTRIBUTIONS, K, Spec
+from .data import DISTRIBUTIONS, KEYS, K, Spec
+from .libraries import pl
 
 SIZES = (100, 10_000, 1_000_000, 10_000_000)
 MAX_MATRIX_ENTRIES = 10_000_000
@@ -66,6 +67,11 @@ def inner_points(curve):
     # Libraries trim a DET curve's flat ends differently.
     fpr, fnr, _ = curve
     return [np.asarray(column)[(fpr > 0) & (fnr > 0)] for column in curve]
+
+
+def by_key(frame):
+    """The groups' values in one order, without the row for all groups together."""
+    return frame.drop_nulls("x").sort(pl.col("x").cast(pl.String))["value"].to_numpy()
 
 
 LABELS, SCORES, VALUES = Spec("labels"), Spec("scores"), Spec("values")
@@ -164,6 +170,9 @@ WORKFLOWS = [
     *cases(SCORES, "Evaluator roc_auc, Evaluator log_loss"),
     Case("Evaluator f1", LABELS),
     *cases(SCORES, "evaluate parquet, evaluate csv, command-line parquet, command-line csv"),
+    Case("evaluate csv log", SCORES),
+    Case("evaluate by group log_loss", Spec("grouped scores"), comparable=by_key),
+    Case("evaluate by group accuracy", Spec("grouped labels", classes=10), comparable=by_key),
     # Two bootstraps draw different samples, so their intervals agree only roughly.
     Case("confidence_interval roc_auc", SCORES, max_rows=100_000, tolerance=0.2),
     Case("confidence_interval f1", LABELS),
@@ -175,6 +184,12 @@ CASES = {case.name: case for case in METRICS + WORKFLOWS}
 COLUMN_CASES = ("f1_score", "roc_auc_score", "log_loss")
 FLOAT_CASES = ("roc_auc_score", "log_loss", "mean_squared_error", "median_absolute_error")
 MATRIX_CASES = ("log_loss multiclass", "top_k_accuracy_score")
+WIDE_CASES = (
+    *("mean_squared_error multioutput", "f1_score multilabel", "multilabel_log_loss"),
+    *("roc_auc_score ovr", "ndcg_score"),
+)
+GROUP_CASES = ("group_auc_score", "evaluate by group log_loss", "evaluate by group accuracy")
+STREAM_CASES = ("Evaluator roc_auc", "Evaluator log_loss", "Evaluator f1")
 # The field of Spec to vary, its other values, and the cases that it affects.
 AXES = [
     ("labels", ("bool", "int8", "float64", "string"), COLUMN_CASES),
@@ -189,7 +204,12 @@ AXES = [
     ("container", ("fortran",), (*MATRIX_CASES, "mean_squared_error multioutput")),
     ("container", ("arrow", "polars"), ("mean_average_precision_at_k",)),
     ("classes", (2, 100, 10_000), ("f1_score macro",)),
-    ("classes", (100,), ("confusion_matrix multiclass", *MATRIX_CASES)),
+    ("classes", (100, 1000), ("confusion_matrix multiclass", *MATRIX_CASES)),
+    ("classes", (1000,), ("evaluate by group accuracy",)),
+    ("classes", (3, 100), WIDE_CASES),
+    ("groups", (50, 1_000_000), GROUP_CASES),
+    ("keys", tuple(KEYS)[1:], GROUP_CASES),
+    ("batch", (32, 1000, 1_000_000), STREAM_CASES),
     ("scores", tuple(DISTRIBUTIONS)[1:], ("roc_auc_score",)),
     ("scores", ("rounded",), ("average_precision_score",)),
     ("scores", ("saturated",), ("log_loss",)),
@@ -201,6 +221,9 @@ VARIANT_WORDS = {
     "floats": "{}",
     "weighted": "weighted",
     "container": "{}",
+    "groups": "{} groups",
+    "keys": "{} keys",
+    "batch": "batches of {}",
 }
 
 
@@ -250,14 +273,24 @@ def cell(name, rows, **changes):
     return Cell(name, replace(CASES[name].base, rows=int(rows), **changes))
 
 
+def makes_sense(cell):
+    spec = cell.spec
+    if cell.name in ONE_QUERY:
+        return not cell.too_large
+    if spec.kind == "class scores" and spec.classes > spec.rows:
+        return False  # the labels would not name every column
+    return spec.groups < spec.rows and (
+        spec.batch == cell.case.base.batch or spec.batch < spec.rows
+    )
+
+
 def sweep(sizes):
     """Every cell, smallest first, with cells that share an input side by side."""
     variants = [(name, {}) for name in CASES]
     for axis, values, names in AXES:
         variants += [(name, {axis: value}) for name in names for value in values]
     cells = [cell(name, rows, **changes) for name, changes in variants for rows in sizes]
-    one_query = [each for each in cells if each.name in ONE_QUERY and each.too_large]
-    return sorted(set(cells) - set(one_query), key=lambda c: (c.spec.rows, c.spec, c.name))
+    return sorted(set(filter(makes_sense, cells)), key=lambda c: (c.spec.rows, c.spec, c.name))
 
 
 def require_a_case_for_every_metric():

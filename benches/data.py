@@ -24,6 +24,9 @@ class Spec:
     floats: str = "float64"
     weighted: bool = False
     container: str = "numpy"
+    groups: int = 0  # if none, one for every ROWS_PER_GROUP rows
+    keys: str = "integer"  # the type of the groups' keys
+    batch: int = 10_000  # rows in each batch of a stream
 
     @property
     def is_matrix(self):
@@ -75,7 +78,28 @@ def two_models(rng, spec):
 
 
 def grouped_scores(rng, spec):
-    return *scores(rng, spec), rng.integers(max(spec.rows // ROWS_PER_GROUP, 2), size=spec.rows)
+    return *scores(rng, spec), group_numbers(rng, spec)
+
+
+def grouped_labels(rng, spec):
+    return *labels(rng, spec), group_numbers(rng, spec)
+
+
+def group_numbers(rng, spec):
+    return rng.integers(spec.groups or max(spec.rows // ROWS_PER_GROUP, 2), size=spec.rows)
+
+
+def as_text(numbers):
+    return "user" + numbers.cast(pl.String)
+
+
+# From a Polars series of group numbers to keys of each type.
+KEYS = {
+    "integer": lambda numbers: numbers,
+    "hashed": lambda numbers: numbers.hash().reinterpret(signed=True),
+    "text": as_text,
+    "categorical": lambda numbers: as_text(numbers).cast(pl.Categorical),
+}
 
 
 def rating_scores(rng, spec):
@@ -130,6 +154,7 @@ MAKERS = MATRIX_MAKERS | {
     "scores": scores,
     "two models": two_models,
     "grouped scores": grouped_scores,
+    "grouped labels": grouped_labels,
     "rating scores": rating_scores,
     "values": values,
     "curve": lambda rng, spec: (np.linspace(0, 1, spec.rows), np.sort(rng.random(spec.rows))),
@@ -167,7 +192,7 @@ class Data:
         self.spec = spec
         self.has_strings = spec.labels == "string"
         self.positive = "class1" if self.has_strings else 1
-        plain = generate(Spec(spec.kind, spec.rows, spec.classes, spec.scores))
+        plain = generate(Spec(spec.kind, spec.rows, spec.classes, spec.scores, groups=spec.groups))
         self.arrays = [self._typed(column) for column in plain]
         if spec.weighted:
             self.arrays.append(self._typed(0.5 + np.random.default_rng(1).random(spec.rows)))
@@ -183,6 +208,8 @@ class Data:
     def columns(self):
         """The user's arguments in the user's container; weights, if any, come last."""
         container = self.spec.container
+        if self.spec.keys != "integer":
+            return self.frame.get_columns()
         if self.spec.kind != "queries":
             return [CONTAINERS[container](column) for column in self.arrays]
         if container == "list":
@@ -203,7 +230,10 @@ class Data:
         """The columns as a Polars frame: y, p, and x for groups or weights."""
         if self.spec.container == "arrow":
             return pl.from_arrow(pa.table(self.columns, names=self._names), rechunk=False)
-        return self.to_frame(self.arrays)
+        frame = self.to_frame(self.arrays)
+        if self.spec.kind.startswith("grouped"):
+            return frame.with_columns(x=KEYS[self.spec.keys](frame["x"]))
+        return frame
 
     def to_frame(self, columns):
         return pl.DataFrame(dict(zip(self._names, columns, strict=True)))
@@ -221,4 +251,17 @@ class Data:
         if not path.exists():
             write = {"parquet": pq.write_table, "csv": arrow_csv.write_csv}[suffix]
             write(pa.table(self.arrays, names=self._names), path)
+        return str(path)
+
+    @cached_property
+    def log(self):
+        """A CSV file in which the labels and scores are two of five columns."""
+        rng, rows = np.random.default_rng(2), self.spec.rows
+        others = {
+            "id": np.arange(rows),
+            "user": as_text(pl.Series(rng.integers(1000, size=rows))),
+            "amount": (100 * rng.random(rows)).round(2),
+        }
+        path = Path(self._folder.name, "log.csv")
+        self.frame.with_columns(**others).select("id", "user", "y", "p", "amount").write_csv(path)
         return str(path)

@@ -1,5 +1,6 @@
 """Memory and import time, each measured in a fresh process. Memory figures need Linux."""
 
+import ctypes
 import json
 import sys
 from pathlib import Path
@@ -56,15 +57,20 @@ def peak_resident_bytes():
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
 
-def peak_growth(name, rows, contender):
-    warm_up, job = cell(name, rows // 20), cell(name, rows)
-    bind = binders(job.case)[contender]
-    bind(Data(warm_up.spec))()  # imports, and starts any threads
-    call = bind(Data(job.spec))
+def extra_bytes(call):
+    """How far the call raises the peak of this process above what it holds now."""
+    ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed blocks unseen
     Path("/proc/self/clear_refs").write_text("5")  # the peak restarts from what is held now
     before = peak_resident_bytes()
     call()
     return peak_resident_bytes() - before
+
+
+def peak_growth(name, rows, contender):
+    warm_up, job = cell(name, rows // 20), cell(name, rows)
+    bind = binders(job.case)[contender]
+    bind(Data(warm_up.spec))()  # imports, and starts any threads
+    return extra_bytes(bind(Data(job.spec)))
 
 
 def write_log(path, rows):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 OURS = "briskmetrics"
 SKLEARN = "scikit-learn"
 SCIPY = "SciPy"
-OTHER_LIBRARIES = ("scors", "rapidstats", "polars-ds", "polarbearings")
+OTHER_LIBRARIES = ("scors", "rapidstats", "polars-ds", "polarbearings", "XGBoost", "LightGBM")
 LIBRARIES = (SKLEARN, SCIPY, *OTHER_LIBRARIES)
 HAND_TUNED = ("NumPy", "Numba", "Polars", "DuckDB", "Python loop")
 # Yardsticks do other work than the metric, so their answers are not compared.
@@ -23,6 +23,8 @@ MODULES = {
     "rapidstats": "rapidstats",
     "polars-ds": "polars_ds",
     "polarbearings": "polarbearings",
+    "XGBoost": "xgboost",
+    "LightGBM": "lightgbm",
     "NumPy": "numpy",
     "Numba": "numba",
     "Polars": "polars",

@@ -17,6 +17,7 @@ rapid = LazyModule("rapidstats.metrics")
 stats = LazyModule("scipy.stats")
 calibration = LazyModule("sklearn.calibration")
 
+ENGINES = ("in-memory", "streaming")
 COUNTS = itemgetter("tp", "fp", "fn", "tn")
 THRESHOLD_COUNTS = ("tn", "fp", "fn", "tp")
 
@@ -138,8 +139,7 @@ CONFUSION_FIELDS = {
 
 def on_each_engine(plan, read=lambda frame: frame.item()):
     """Ways to collect the lazy frame that `plan()` gives. Either engine can win by 3x."""
-    engines = ("in-memory", "streaming")
-    return [lambda engine=engine: read(plan().collect(engine=engine)) for engine in engines]
+    return [lambda engine=engine: read(plan().collect(engine=engine)) for engine in ENGINES]
 
 
 def select(data, expression, read=lambda value: value):
@@ -181,6 +181,11 @@ def bind_polars_ds(case, data):
         return select(data, getattr(pds, POLARS_DS[name])("y", "p"))
     if (mean := name.removeprefix("root_")) in POLARS_DS:
         return select(data, getattr(pds, POLARS_DS[mean])("y", "p").sqrt())
+    if name == "accuracy_score":
+        # Its confusion matrix does more than is asked. Between 0 and 1, a miss is an error of 1.
+        return select(data, 1 - pds.query_l1("y", "p"))
+    if name in ("confusion_counts", "confusion_matrix"):
+        return select(data, pds.query_confusion_matrix("y", "p"), CONFUSION_FIELDS[name])
     if read := (CONFUSION_FIELDS | {"f1_score": itemgetter("f1")}).get(name):
         return select(data, pds.query_confusion_matrix("y", "p", all_metrics=True), read)
     if name == "gini_score":

@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,11 +79,16 @@ def hardware():
     )
 
 
+def distribution(name):
+    """XGBoost is installed under either of two names."""
+    return packages_distributions()["xgboost"][0] if name == "XGBoost" else name
+
+
 def provenance(command):
     def release(name):
         if not installed(name):
             return NOT_INSTALLED
-        return bm.__version__ if name == OURS else version(name)
+        return bm.__version__ if name == OURS else version(distribution(name))
 
     versions = ", ".join(f"{name} {release(name)}" for name in MODULES)
     return f"From `{command}` on {hardware()}.\nPython {platform.python_version()}, {versions}."

@@ -1,5 +1,6 @@
 """Run a cell's contenders side by side: compare their answers, then time them by one rule."""
 
+import math
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from time import perf_counter
@@ -9,15 +10,16 @@ import numpy as np
 
 import briskmetrics as bm
 
-from . import peers, tuned, workflows
+from . import boosters, peers, tuned, workflows
 from .cases import Cell
 from .data import Data
 from .libraries import NOT_INSTALLED, OURS, YARDSTICKS, installed
 
 MIN_SAMPLES = 5
-PATIENCE_SECONDS = 0.25  # after this long, fewer than MIN_SAMPLES will do
+MIN_SLOW_SAMPLES = 2
+PATIENCE_SECONDS = 0.25  # after this long, MIN_SLOW_SAMPLES will do
 SAMPLE_SECONDS = 2e-4  # quicker calls are looped, so that the clock does not count
-FLOAT32_TOLERANCE = 1e-3  # peers add float32 inputs up in float32
+FLOAT32_TOLERANCE = 1e-3  # peers add float32 inputs up in float32, and boosters hold float32
 DISAGREES, SKIPPED = "disagrees", "skipped as too slow"
 
 load = lru_cache(maxsize=1)(Data)
@@ -54,7 +56,7 @@ def binders(case):
     if case.name in workflows.BINDERS:
         return workflows.BINDERS[case.name]
     ours = partial(case.bind, bm.textbook if case.name == "mapk" else bm)
-    others = peers.BINDERS | tuned.BINDERS
+    others = peers.BINDERS | boosters.BINDERS | tuned.BINDERS
     return {OURS: ours} | {name: partial(bind, case) for name, bind in others.items()}
 
 
@@ -81,10 +83,10 @@ def timed(call):
 
 
 def best_time(call, first, budget, patience=PATIENCE_SECONDS):
-    """The best time of a call that has already run once, in `first` seconds."""
-    timer, best, spent, samples = Timer(call), first, first, 1
-    while spent < budget or (samples < MIN_SAMPLES and spent < patience):
-        loops = max(1, int(SAMPLE_SECONDS / best))
+    """The best time of a call that a run of `first` seconds has warmed up."""
+    timer, best, spent, samples = Timer(call), math.inf, 0, 0
+    while spent < budget or samples < (MIN_SAMPLES if spent < patience else MIN_SLOW_SAMPLES):
+        loops = max(1, int(SAMPLE_SECONDS / min(first, best)))
         seconds = timer.timeit(loops)
         best, spent, samples = min(best, seconds / loops), spent + seconds, samples + 1
     return best
@@ -94,7 +96,7 @@ def quickest(ways, name, cell):
     """Race a peer's ways of calling. Inputs of a million rows or more share one race."""
     if callable(ways):
         return ways
-    race = (name, cell.name, cell.spec.weighted, min(cell.spec.rows, 1_000_000))
+    race = (name, cell.title, min(cell.spec.rows, 1_000_000))
     if race not in winners:
         seconds = [best_time(call, timed(call)[1], 0, patience=0.1) for call in ways]
         winners[race] = seconds.index(min(seconds))
@@ -113,7 +115,6 @@ def time_on_one_thread(cell, budget):
 def measure(cell, budget, only=None, skip=(), patience=PATIENCE_SECONDS):
     """Time us and our peers (`only` those, if given), each for about `budget` seconds."""
     case, data, result = cell.case, load(cell.spec), Result(cell)
-    tolerance = FLOAT32_TOLERANCE if cell.spec.floats == "float32" else case.tolerance
     call = our_call(cell)
     ours, first = timed(call)
     ours, runs = case.comparable(ours), {OURS: (call, first)}
@@ -131,6 +132,8 @@ def measure(cell, budget, only=None, skip=(), patience=PATIENCE_SECONDS):
             except Exception as error:
                 result.notes[name] = f"raises {type(error).__name__}"
                 continue
+            is_single = cell.spec.floats == "float32" or name in boosters.BINDERS
+            tolerance = FLOAT32_TOLERANCE if is_single else case.tolerance
             if name in YARDSTICKS or agree(ours, case.comparable(theirs), tolerance):
                 runs[name] = call, first
             else:

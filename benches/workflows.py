@@ -7,7 +7,7 @@ import json
 import os
 import subprocess
 import sys
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from statistics import NormalDist
 from tempfile import TemporaryDirectory
@@ -17,16 +17,15 @@ import numpy as np
 import briskmetrics as bm
 
 from . import tuned
-from .data import Data, K, Spec
+from .data import K
 from .libraries import ARGSORT, ONE_CALL, OURS, SKLEARN, LazyModule, arrow_csv, pb, pds, pl, pq, sk
-from .peers import on_each_engine
+from .peers import ENGINES, on_each_engine
 
 duckdb = LazyModule("duckdb")
 rapidstats = LazyModule("rapidstats")
 
 ROOT = Path(__file__).resolve().parent.parent
 BYTECODE = TemporaryDirectory()
-BATCH_ROWS = 10_000
 AUC_REPLICATES, F1_REPLICATES = 1_000, 10_000
 
 
@@ -36,10 +35,10 @@ def on_arrays(function):
 
 def evaluator(metric, function, argument):
     def stream(data):
-        y, p = data.arrays
+        (y, p), rows = data.arrays, data.spec.batch
         batches = [
-            (y[start : start + BATCH_ROWS], {argument: p[start : start + BATCH_ROWS]})
-            for start in range(0, len(y), BATCH_ROWS)
+            (y[start : start + rows], {argument: p[start : start + rows]})
+            for start in range(0, len(y), rows)
         ]
 
         def call():
@@ -69,7 +68,7 @@ WINDOW_AUC = """
 
 def on_file(suffix, functions):
     def bind(function, data):
-        return partial(warmed_up(function, suffix), data.file(suffix))
+        return partial(function, data.file(suffix))
 
     return {name: partial(bind, function) for name, function in functions.items()}
 
@@ -94,20 +93,41 @@ def file_auc(suffix):
     }
 
 
+def log_loss_of_log():
+    def ours(path):
+        return bm.evaluate(path, ["log_loss"], y_true="y", y_score="p")["log_loss"]
+
+    def scanned(data, log_loss):
+        path = data.log
+        return on_each_engine(lambda: pl.scan_csv(path).select(log_loss("y", "p")))
+
+    return {
+        OURS: lambda data: partial(ours, data.log),
+        "polarbearings": lambda data: scanned(data, pb.log_loss),
+        "polars-ds": lambda data: scanned(data, pds.query_log_loss),
+    }
+
+
+def by_group(metric, argument, expressions):
+    """Each contender makes a Polars frame with a row for each group."""
+
+    def ours(frame):
+        return bm.evaluate(frame, [metric], y_true="y", by="x", **{argument: "p"}).to_polars()
+
+    def grouped(expression, data):
+        plan = data.frame.lazy().group_by("x").agg(value=expression())
+        return on_each_engine(lambda: plan, lambda frame: frame)
+
+    peers = {name: partial(grouped, expression) for name, expression in expressions.items()}
+    return {OURS: lambda data: partial(ours, data.frame)} | peers
+
+
 def run_python(*arguments, **variables):
     """Run a fresh interpreter with these environment variables; return the JSON that it prints."""
     # Bytecode is cached, or start-up times would be the compiler's.
     variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": BYTECODE.name}
     command = [sys.executable, *map(str, arguments)]
     return json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | variables))
-
-
-@cache
-def warmed_up(command, suffix):
-    """The command, after a run on a tiny file has paid for imports and bytecode."""
-    tiny = Data(Spec("scores", 100))
-    command(tiny.file(suffix))
-    return command
 
 
 def command_line(suffix):
@@ -119,13 +139,14 @@ def command_line(suffix):
 print(sklearn.metrics.roc_auc_score(*polars.read_{suffix}(sys.argv[1])))"""
     with_polarbearings = f"""import sys, polars, polarbearings
 plan = polars.scan_{suffix}(sys.argv[1]).select(polarbearings.roc_auc("y", "p"))
-print(plan.collect(engine="in-memory").item())"""
-    functions = {
-        OURS: ours,
-        SKLEARN: partial(run_python, "-c", with_sklearn),
-        "polarbearings": partial(run_python, "-c", with_polarbearings),
-    }
-    return on_file(suffix, functions)
+print(plan.collect(engine=sys.argv[2]).item())"""
+
+    def on_each_polars_engine(data):
+        script = partial(run_python, "-c", with_polarbearings, data.file(suffix))
+        return [partial(script, engine) for engine in ENGINES]
+
+    functions = {OURS: ours, SKLEARN: partial(run_python, "-c", with_sklearn)}
+    return on_file(suffix, functions) | {"polarbearings": on_each_polars_engine}
 
 
 def bootstrap_auc(y, p):
@@ -186,6 +207,13 @@ BINDERS = {
     "Evaluator f1": evaluator("f1", "f1_score", "y_pred"),
     "evaluate parquet": file_auc("parquet"),
     "evaluate csv": file_auc("csv"),
+    "evaluate csv log": log_loss_of_log(),
+    "evaluate by group log_loss": by_group(
+        "log_loss", "y_score", {"polarbearings": lambda: pb.log_loss("y", "p")}
+    ),
+    "evaluate by group accuracy": by_group(
+        "accuracy", "y_pred", {"Polars": lambda: (pl.col("y") == pl.col("p")).mean()}
+    ),
     "command-line parquet": command_line("parquet"),
     "command-line csv": command_line("csv"),
     "confidence_interval roc_auc": {
