@@ -47,9 +47,9 @@ __version__ = _core.VERSION
 # What type checkers see. At run time these names load on first use, which keeps the import quick.
 if _typing.TYPE_CHECKING:
     from . import boosting as boosting
-    from ._engine.evaluator import Evaluator
     from ._engine.slices import quantiles
     from ._evaluate.evaluate import default_metrics, evaluate
+    from ._evaluate.evaluator import Evaluator
     from ._evaluate.runs import evaluate_run
     from ._evaluate.submission import Submission
     from ._intervals.intervals import Comparison, Interval, compare, confidence_interval
@@ -60,7 +60,7 @@ if _typing.TYPE_CHECKING:
     from ._sklearn.scorers import get_scorer, get_scorer_names
 else:
     _LAZY = {
-        "._engine.evaluator": "Evaluator",
+        "._evaluate.evaluator": "Evaluator",
         "._engine.slices": "quantiles",
         "._evaluate.evaluate": "default_metrics evaluate",
         "._evaluate.runs": "evaluate_run",

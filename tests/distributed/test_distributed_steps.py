@@ -240,7 +240,7 @@ def test_progress_hears_of_the_end(frame):
     [
         (request(["median_absolute_error"]), "median_absolute_error cannot run on Dask or Spark"),
         (request(["d2_pinball"]), "d2_pinball cannot run"),
-        (request(["auc"], confidence=0.95), "Intervals .* cannot run"),
+        (request(["auc"], confidence=0.95, method="delong"), 'need method="auto"'),
         (request(["roc_auc_ovr"]), "roc_auc_ovr cannot run"),
         (request(["ap"], y_score={"m": ["p0", "p1", "p2"]}), "ap of more than two classes"),
         (request(["auc"], y_score="lists"), "auc of more than two classes"),

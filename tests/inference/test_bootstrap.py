@@ -92,7 +92,9 @@ def test_drawing_cells_has_the_distribution_of_drawing_rows(stratify, models):
 
 def test_counts_of_a_trillion_draws_cost_only_their_cells():
     y = np.arange(2_000_000) % 5 == 0
-    found = bm.confidence_interval("accuracy", y, np.zeros_like(y), n_resamples=600_000)
+    found = bm.confidence_interval(
+        "accuracy", y, np.zeros_like(y), method="bootstrap", n_resamples=600_000
+    )
     assert found.standard_error == pytest.approx(math.sqrt(0.2 * 0.8 / len(y)), rel=0.01)
 
 
@@ -185,13 +187,16 @@ def test_identical_models_give_a_p_value_of_one(metric):
     assert (found.difference, found.low, found.high, found.p_value) == (0, 0, 0, 1)
 
 
-def test_the_interval_and_the_test_agree():
+@pytest.mark.parametrize("method", ["auto", "bootstrap"])
+def test_the_interval_and_the_test_agree(method):
     y, a = BIG.truth[:200], BIG.other[:200]
     b = np.clip(a + np.random.default_rng(5).normal(0, 0.06, 200), 0.01, 0.99)
-    p_value = bm.compare(bm.log_loss, y, a, b, n_resamples=20_000).p_value
+    p_value = bm.compare(bm.log_loss, y, a, b, method=method, n_resamples=20_000).p_value
     assert 0.005 < p_value < 0.8
     for level, excludes in ((1 - 1.1 * p_value, True), (1 - 0.9 * p_value, False)):
-        found = bm.compare(bm.log_loss, y, a, b, n_resamples=20_000, confidence=level)
+        found = bm.compare(
+            bm.log_loss, y, a, b, method=method, n_resamples=20_000, confidence=level
+        )
         assert (found.low > 0 or found.high < 0) == excludes
 
 
@@ -200,9 +205,9 @@ def test_the_interval_and_the_test_agree():
     [
         (("mae", [1], [2]), {}, "at least two rows"),
         (("mae", [1, 2], [2, 4]), {"clusters": [0, 0]}, "two clusters"),
-        (("recall", [1] + [0] * 50, [1] * 51), {}, "undefined in"),
-        (("accuracy", [0, 1, 1], [0, 1, 1]), {}, "no width"),
-        (("auc", [0, 0, 1, 1], [1, 2, 3, 4]), {}, "no width"),
+        (("recall", [1] + [0] * 50, [1] * 51), {"method": "bootstrap"}, "undefined in"),
+        (("accuracy", [0, 1, 1], [0, 1, 1]), {"method": "bootstrap"}, "no width"),
+        (("auc", [0, 0, 1, 1], [1, 2, 3, 4]), {"method": "delong"}, "no width"),
         (("auc", [1, 1, 1], [1, 2, 3]), {"method": "bootstrap"}, "one class"),
     ],
 )
@@ -242,6 +247,8 @@ def test_bad_requests(metric, change, message):
 def test_oversized_requests_are_refused():
     y = np.arange(200_000) % 1000
     with pytest.raises(bm.TooLargeError, match="200,000 rows"):
-        bm.confidence_interval("mae", y, y, n_resamples=10**7)
+        bm.confidence_interval("mae", y, y, method="bootstrap", n_resamples=10**7)
     with pytest.raises(bm.TooLargeError, match="cells of summary"):
-        bm.confidence_interval("kappa", y, y, weights="linear", n_resamples=10**5)
+        bm.confidence_interval(
+            "kappa", y, y, weights="linear", method="bootstrap", n_resamples=10**5
+        )

@@ -32,7 +32,7 @@ def test_it_matches_the_exact_reference_under_ties(rows, levels):
     y = rng.permutation(rows) < rows // 3
     a, b = (np.floor((rng.random(rows) + 0.2 * y) / 1.2 * levels) for _ in "ab")
     value, error = exact(y, a)
-    found = bm.confidence_interval("roc_auc", y, a)
+    found = bm.confidence_interval("roc_auc", y, a, method="delong")
     assert (found.method, found.n_resamples) == ("delong", 0)
     expected = [value, error, max(value - Z * error, 0), min(value + Z * error, 1)]
     assert [found.value, found.standard_error, found.low, found.high] == pytest.approx(
@@ -87,7 +87,7 @@ def test_it_agrees_with_the_bootstrap():
     ],
 )
 def test_it_is_used_only_where_it_applies(metric, options):
-    assert bm.confidence_interval(metric, Y, A, n_resamples=9, **options).method == "bootstrap"
+    assert bm.confidence_interval(metric, Y, A, n_resamples=9, **options).method != "delong"
     with pytest.raises(ValueError, match="delong"):
         bm.confidence_interval(metric, Y, A, method="delong", **options)
 
@@ -103,7 +103,10 @@ def test_it_agrees_with_proc():
     i = np.arange(200)
     y = i * 7 % 10 < 3
     a, b = i * 13 % 11 + 3 * y, i * 5 % 7 + y
-    one, both = bm.confidence_interval("auc", y, a), bm.compare("auc", y, a, b)
+    one, both = (
+        bm.confidence_interval("auc", y, a, method="delong"),
+        bm.compare("auc", y, a, b, method="delong"),
+    )
     assert (one.low, one.value, one.high) == pytest.approx(
         (0.663848556787744, 0.737023809523810, 0.810199062259875), rel=1e-12
     )

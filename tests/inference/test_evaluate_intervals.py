@@ -33,8 +33,10 @@ def table_of(name, n=360):
     ],
 )
 @pytest.mark.parametrize("extras", [{}, {"clusters": "user", "sample_weight": "weight"}])
-def test_intervals_and_differences_match_the_functions(name, argument, metrics, extras):
+@pytest.mark.parametrize("method", ["auto", "bootstrap"])
+def test_intervals_and_differences_match_the_functions(name, argument, metrics, extras, method):
     frame, settings = table_of(name), {"confidence": 0.9, "n_resamples": 20, "seed": 3}
+    settings["method"] = method
     stream = frame.to_arrow().to_reader(max_chunksize=70)
     models, users = {argument: ["a", "b"]}, "user" if "gauc" in metrics else None
     report = bm.evaluate(
@@ -47,6 +49,8 @@ def test_intervals_and_differences_match_the_functions(name, argument, metrics, 
         if row["metric"] == "confusion_matrix":
             assert "low" not in row
             continue
+        if row["metric"] == "ece" and method == "auto" and not extras and "g" in row:
+            continue  # Its bias comes from folds of rows, which go by their numbers in the table.
         part = frame.filter(g=row["g"]) if "g" in row else frame
         options = settings | {key: part[column] for key, column in extras.items()}
         options["groups"] = part["user"] if row["metric"] == "gauc" else None
@@ -69,7 +73,7 @@ def test_small_and_one_class_groups_stop_nothing():
     rows = bm.evaluate(logs, ["auc", "log_loss"], pos_label=2, **options).rows()
     assert [math.isnan(row["low"]) for row in rows] == [False, False, True, False, True, True]
     assert all(("reason" in row) == math.isnan(row["low"]) for row in rows)
-    assert (rows[3]["low"], rows[3]["high"]) == pytest.approx((-math.log(0.8), -math.log(0.6)))
+    assert rows[3]["standard_error"] == pytest.approx(math.log(0.8 / 0.6) / 2)
 
 
 def test_a_group_may_lack_a_class():
@@ -90,7 +94,7 @@ def test_batches_whose_lists_are_all_empty():
 @pytest.mark.parametrize(("groups", "n_resamples"), [(10_001, 2), (1000, 10**6)])
 def test_too_many_groups_and_replicates_are_refused(groups, n_resamples):
     logs = {"y": np.zeros(groups), "g": np.arange(groups)}
-    options = {"by": "g", "confidence": 0.95, "n_resamples": n_resamples}
+    options = {"by": "g", "confidence": 0.95, "n_resamples": n_resamples, "method": "bootstrap"}
     with pytest.raises(bm.TooLargeError, match="groups"):
         bm.evaluate(logs, "mae", y_true="y", y_pred="y", **options)
 

@@ -54,7 +54,7 @@ def read_metrics(texts: list[str]) -> list[Metric]:
 def listing() -> str:
     """One line for each metric, with its other names and options below it."""
     lines = [f"{'metric':33}{'takes':15}better"]
-    for function, (takes, better, _) in DEFINITIONS.items():
+    for function, (takes, better, *_) in DEFINITIONS.items():
         options = dict(options_of(function))
         names = [name for name, (f, _) in NAMES.items() if f is function]
         with_cutoff = [f"{stem}@K" for stem, f in AT_K.items() if f is function]

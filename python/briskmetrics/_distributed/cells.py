@@ -1,16 +1,12 @@
 """Groups of rows by their keys' values, which unlike codes mean the same in every partition."""
 
-import sys
-import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from .._engine.state import State
+from .._inputs.hashes import stable_hashes
 from .._inputs.keys import Keys, grouped, united
-from .._inputs.scalars import kind_of
-from .._inputs.times import Temporal, nanoseconds
 from .._types import Array
 from .job import Ordering
 
@@ -51,33 +47,11 @@ def places_in(known: Keys, keys: Keys) -> Array:
     return np.asarray(united(_names(keys), known, keys)[1].places)
 
 
-def _stable_hash(key: Any) -> int:
-    """Python's hash of a number is the same in every process and type. That of text is not."""
-    if isinstance(key, str):
-        return zlib.crc32(key.encode(errors="surrogatepass"))
-    if isinstance(key, Temporal):
-        return hash(nanoseconds(key))
-    if (kind := kind_of(key)) == "interval":
-        return _stable_hash(key.left)
-    if kind == "number":
-        return hash(key)
-    return zlib.crc32(key if isinstance(key, bytes) else str(key).encode())
-
-
-def _hashes(key: Array) -> Array:
-    if key.dtype.kind not in "iu":
-        return np.fromiter(map(_stable_hash, key.tolist()), np.int64, len(key))
-    # What `hash` gives for each of these integers.
-    wide = key.astype(f"{key.dtype.kind}8")
-    hashes = np.fmod(wide, wide.dtype.type(sys.hash_info.modulus)).astype(np.int64)
-    return np.where(hashes == -1, -2, hashes)
-
-
 def buckets_of(keys: Keys, count: int) -> Array:
     """Equal keys get one bucket, in any process and any dtype."""
     mixed = np.zeros(len(keys[0]), np.uint64)
     for key in keys:
-        mixed ^= _hashes(key).view(np.uint64)
+        mixed ^= stable_hashes(key).view(np.uint64)
         for _ in range(2):
             mixed ^= mixed >> np.uint64(32)
             mixed *= np.uint64(0x9E3779B97F4A7C15)

@@ -75,10 +75,11 @@ class Job:
         roles = selection.roles(plan.request.metrics)
         if only_kept:
             plan = copy.copy(plan)
-            plan.parts = plan.kept
+            plan.parts, plan.by_unit = plan.kept, []
+        next_row = first_row_of(partition)
         filled = (batch for batch in batches if batch.rows)
         for first in filled:
-            stream, rows, dropped = Stream(plan, checked=not only_kept), 0, 0
+            stream, rows, dropped = Stream(plan, checked=not only_kept, first_row=next_row), 0, 0
             for raw in itertools.chain([first], filled):
                 try:
                     raw = with_nulls(raw, options.na_values) if options.na_values else raw
@@ -91,6 +92,12 @@ class Job:
                 if rows >= self.limits.rows:
                     break
             yield stream.state(), dropped
+            next_row += rows
+
+
+def first_row_of(partition: int) -> int:
+    """Rows are numbered for their buckets, and no two may share a number."""
+    return partition << 36
 
 
 def not_distributed(what: str) -> ValueError:

@@ -16,6 +16,7 @@ from .._report.results import Results
 from .._statistics.protocol import Weighed
 from .cells import places_in
 from .engine import Engine, receiving, reduced, sending
+from .intervals import with_cluster_intervals
 from .job import Job, Limits, Ordering, changed, not_distributed, several_scores
 from .ranges import Ranges
 from .shuffle import dealt
@@ -26,11 +27,9 @@ LIMITS = Limits()
 
 
 def run[Frame](
-    engine: Engine[Frame], selection: Selection, plan: Plan, options: ReadOptions, intervals: bool
+    engine: Engine[Frame], selection: Selection, plan: Plan, options: ReadOptions
 ) -> tuple[Results | None, int]:
     """The results, if there are any rows, and how many rows were dropped."""
-    if intervals:
-        raise not_distributed("Intervals (confidence=)")
     options.refuse_unused(has_text=False, has_untyped_cells=False)
     for entry in plan.entries:
         for part in (part for part in entry.parts if part in plan.kept):
@@ -45,7 +44,10 @@ def run[Frame](
         return None, dropped
     check(plan, state)
     tables = _ranked(engine, job, state, ranges) if plan.kept else {}
-    return results_of(plan, state, partial(_summaries, tables)), dropped
+    results = results_of(plan, state, partial(_summaries, tables))
+    if plan.request.confidence is None:
+        return results, dropped
+    return with_cluster_intervals(results, engine, job, state), dropped
 
 
 def _ranked[Frame](

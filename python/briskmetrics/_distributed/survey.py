@@ -71,7 +71,10 @@ def _surveyed(
             continue
         summaries = list(map(without_rows, plan.parts, state.summaries, strict=True))
         samples = [sample_of(each, state, partition, job.limits) for each in job.orderings]
-        state = state._replace(summaries=summaries, kept=None)
+        if (units := state.units) is not None:
+            by_cell = map(without_rows, plan.by_unit, units.summaries, strict=True)
+            units = units._replace(summaries=list(by_cell))
+        state = state._replace(summaries=summaries, kept=None, units=units)
         if state.keys is None or len(state.keys[0]) <= job.limits.groups:
             yield address, Survey(state, dropped, samples, [])
             continue

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._inputs.forms import Numbers
-from .._inputs.keys import Keys, by_column, checked_groups, grouped
+from .._inputs.keys import Keys, by_column, checked_groups, grouped, key_column
 from .._inputs.labels import Labels, targets
 from .._inputs.loading import unwrap
 from .._inputs.logits import Form, in_form
@@ -38,6 +38,7 @@ def by_columns(by: Named) -> dict[str, Data]:
 class Batch:
     weights: Numbers | None = None
     groups: Labels | None = None
+    clusters: Labels | None = None
     slots: Slots = None
     keys: Keys | None = None
     _forms: "dict[tuple[str, Form], Numbers]" = {}  # noqa: RUF012 (replaced, never changed)
@@ -50,6 +51,7 @@ class Batch:
         sample_weight: Data | None = None,
         by: Named | None = None,
         groups: Data | None = None,
+        clusters: Data | None = None,
     ) -> None:
         self.truth = _column(y_true, "y_true")
         self.rows = len(self.truth)
@@ -62,7 +64,12 @@ class Batch:
             self.weights = self._as_long(sample_weights(sample_weight), "sample_weight")
         if groups is not None:
             self.groups = self._as_long(checked_groups(groups), "groups")
+        if clusters is not None:
+            self.set_clusters(clusters)
         self.layout = _layout(tuple(self.sources), () if by is None else self._group_by(by))
+
+    def set_clusters(self, clusters: Data) -> None:
+        self.clusters = self._as_long(key_column(clusters, "clusters"), "clusters")
 
     def _add_models(self, argument: str, given: Named) -> None:
         if type(given) is np.ndarray and given.shape == (self.rows,):
@@ -104,7 +111,7 @@ class Batch:
 
 def about(name: str, error: InputError) -> InputError:
     """Marks an error in a model's column with that column's public name."""
-    if error.argument in ("y_true", "sample_weight", "groups"):
+    if error.argument in ("y_true", "sample_weight", "groups", "clusters"):
         return error
     name = "y_true" if error.argument in ("Y", "y1") else name
     problem = error.problem.replace(f"Input {error.argument} ", f"Input {name} ")

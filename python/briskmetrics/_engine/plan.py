@@ -40,6 +40,9 @@ class Request(NamedTuple):
     pos_label: Label | None = None
     # Whether each function takes its own positive class, as in states of format version 1.
     by_function: bool = False
+    # The level of intervals from one pass, if any, and what deals units into buckets.
+    confidence: float | None = None
+    seed: int = 0
     outputs: Outputs = NO_OUTPUTS
 
 
@@ -114,6 +117,8 @@ class Plan:
             ]
         self.parts = list(dict.fromkeys(part for entry in self.entries for part in entry.parts))
         self.kept = [part for part in self.parts if part.need.statistic.keeps_rows]
+        # The parts that are also summarised for each cell of units, for intervals.
+        self.by_unit = [] if request.confidence is None else self._summarised_by_unit()
         self.reads_groups = any("groups" in part.need.statistic.roles for part in self.parts)
         self.has_positive_class = any(leaf._measures_a_class() for leaf in leaves) or any(
             part.need.positive for part in self.parts
@@ -123,6 +128,14 @@ class Plan:
 
     def __reduce__(self) -> tuple[object, ...]:
         return Plan, (self.request, self.layout)
+
+    def _summarised_by_unit(self) -> list[Part]:
+        entries = [
+            entry
+            for entry in self.entries
+            if entry.metric._scale(self.rule).problem is None and not {*entry.parts} & {*self.kept}
+        ]
+        return list(dict.fromkeys(part for entry in entries for part in entry.parts))
 
     def _refuse_unused(self, leaves: list[Metric]) -> None:
         names, request = ", ".join(each.name for each in self.request.metrics), self.request

@@ -14,6 +14,7 @@ from . import container
 from .outputs import NO_OUTPUTS, Outputs
 from .plan import Layout, Part, Plan, Request
 from .state import State
+from .unit_summaries import UnitSummaries, checked_level, restored_cells
 
 
 def request_tree(request: Request) -> Tree:
@@ -29,9 +30,9 @@ def restored_request(tree: Tree) -> Request:
     require(tree["pos_label"] is None or is_label(tree["pos_label"]), "pos_label is malformed")
     metrics = metric_list(list(map(from_data, tree["metrics"])))
     outputs = Outputs.checked(*tree.get("outputs", NO_OUTPUTS))
-    return Request(
-        metrics, tree["threshold"], tree["pos_label"], bool(tree["by_function"]), outputs
-    )
+    confidence, seed = checked_level(tree.get("confidence"), tree.get("seed", 0))
+    shared = metrics, tree["threshold"], tree["pos_label"], bool(tree["by_function"])
+    return Request(*shared, confidence, seed, outputs)
 
 
 def name_of(part: Part) -> list[object]:
@@ -60,7 +61,26 @@ def state_tree(plan: Plan, state: State) -> Tree:
         "weighted": state.weighted,
         "parts": [{"name": name_of(part)} | summary.to_state() for part, summary in parts],
         "kept": state.kept and state.kept.to_state(),
+        "units": state.units and _units_tree(plan, state.units),
     }
+
+
+def _units_tree(plan: Plan, units: UnitSummaries) -> Tree:
+    parts = zip(plan.by_unit, units.summaries, strict=True)
+    return units.cells._asdict() | {
+        "kind": units.kind,
+        "parts": [{"name": name_of(part)} | summary.to_state() for part, summary in parts],
+    }
+
+
+def _restored_units(tree: Tree, plan: Plan, state: State, saved: Saved) -> UnitSummaries:
+    require(tree["kind"] is None or type(tree["kind"]) is str, "the clusters are malformed")
+    cells = restored_cells(tree["codes"], tree["bits"], state.slot_count or 1)
+    trees, summaries = {repr(part["name"]): part for part in tree["parts"]}, []
+    for part in plan.by_unit:
+        context = Saved(saved.rows, cells.codes.shape, state.columns(part))
+        summaries.append(waiting.restore(part.need.statistic, trees[repr(name_of(part))], context))
+    return UnitSummaries(cells, summaries, tree["kind"])
 
 
 def restored_layout(tree: Tree) -> Layout:
@@ -80,7 +100,11 @@ def restored_state(tree: Tree, plan: Plan) -> State:
     saved = Saved(int(np.sum(rows)), np.shape(rows), plan.parts[0].need.columns())
     if plan.kept:
         names = {part.column for part in plan.kept} | {*["groups"] * plan.reads_groups}
-        kept = RowStore.restored(tree["kept"], saved, names)
+        is_clustered = plan.request.confidence is not None and tree["units"]["kind"] is not None
+        kept = RowStore.restored(tree["kept"], saved, names | {*["unit"] * is_clustered})
+        if is_clustered:
+            hashes = kept.columns["unit"]
+            require(hashes.ndim == 1 and hashes.dtype == np.uint32, "the clusters are malformed")
         if plan.reads_groups:
             checked_groups(kept.columns["groups"])
     state = State(keys, rows, bool(tree["weighted"]), [], kept)
@@ -89,7 +113,9 @@ def restored_state(tree: Tree, plan: Plan) -> State:
         own = {} if part in plan.kept else trees[repr(name_of(part))]
         context = saved._replace(columns=state.columns(part))
         state.summaries.append(waiting.restore(part.need.statistic, own, context))
-    return state
+    if plan.request.confidence is None:
+        return state
+    return state._replace(units=_restored_units(tree["units"], plan, state, saved))
 
 
 def unpacked(data: bytes) -> Tree:

@@ -175,9 +175,9 @@ class Selection:
         models: dict[str, dict[str, Data]] = {}
         for (argument, model), own in self.models.items():
             models.setdefault(argument, {})[model] = gathered(own)
-        weights, groups = (
+        weights, groups, clusters = (
             columns[self.others[a]] if a in self.others else None
-            for a in ("sample_weight", "groups")
+            for a in ("sample_weight", "groups", "clusters")
         )
         by = {name: columns[name] for name in self.by}
         by |= {name: slices.labels(columns[name], name) for name, slices in self.slices.items()}
@@ -185,7 +185,13 @@ class Selection:
         if self.one_hot:
             truth = one_hot_labels(np.asarray(truth), self.one_hot)
         return Batch(
-            truth, models.get("y_pred"), models.get("y_score"), weights, by or None, groups
+            truth,
+            models.get("y_pred"),
+            models.get("y_score"),
+            weights,
+            by or None,
+            groups,
+            clusters,
         )
 
     @contextlib.contextmanager

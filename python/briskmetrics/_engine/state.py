@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._errors import InputError
+from .._inputs.hashes import cluster_ids
 from .._inputs.keys import Keys, same_kinds, united
 from .._inputs.labels import targets
 from .._inputs.placement import aligned
@@ -18,9 +19,11 @@ from .._statistics import waiting
 from .._statistics.counts import row_totals
 from .._statistics.protocol import Columns, Summary, Weighed
 from .._statistics.row_store import RowStore
+from .._statistics.units import unit_hashes
 from .._types import Array, Label, Value
 from .batch import Batch, about
 from .plan import Part, Plan, argument_name
+from .unit_summaries import UnitSummaries, size_of
 
 
 class State(NamedTuple):
@@ -31,9 +34,13 @@ class State(NamedTuple):
     # One for each part of the plan.
     summaries: list[Summary]
     kept: RowStore | None
+    # Only if the request is for intervals.
+    units: UnitSummaries | None = None
 
     @classmethod
-    def of(cls, plan: Plan, batch: Batch, earlier: "State | None", store: Store) -> "State":
+    def of(
+        cls, plan: Plan, batch: Batch, earlier: "State | None", store: Store, first_row: int = 0
+    ) -> "State":
         summaries: list[Summary] = []
         try:
             for part in plan.parts:
@@ -58,7 +65,15 @@ class State(NamedTuple):
                 targets(batch.truth, "y_true"), (), batch.weights, batch.slots, groups
             )
             kept = RowStore.of(columns, models, classes, store)
-        return cls(batch.keys, rows, batch.weights is not None, summaries, kept)
+        units = None
+        if plan.request.confidence is not None:
+            ids, kind = (None, None) if batch.clusters is None else cluster_ids(batch.clusters)
+            hashes = unit_hashes(ids, batch.rows, plan.request.seed, first_row)
+            size = size_of([summaries[plan.parts.index(part)] for part in plan.by_unit])
+            units = UnitSummaries.of(plan, batch, hashes, kind, size, earlier and earlier.units)
+            if kept is not None and kind is not None:
+                kept.columns["unit"] = hashes
+        return cls(batch.keys, rows, batch.weights is not None, summaries, kept, units)
 
     @property
     def slot_count(self) -> int | None:
@@ -70,6 +85,8 @@ class State(NamedTuple):
             if not mine.covers(theirs):
                 return False
         if self.keys and other.keys and not same_kinds(self.keys, other.keys):
+            return False
+        if self.units and other.units and self.units.kind != other.units.kind:
             return False
         are_rows_alike = self.kept is None or other.kept is None or self.kept.covers(other.kept)
         return are_rows_alike and other.weighted <= self.weighted
@@ -84,13 +101,14 @@ class State(NamedTuple):
             waiting.merge(part.need.statistic, part.need.columns(), mine, theirs, placement)
             for part, mine, theirs in zip(plan.parts, self.summaries, other.summaries, strict=True)
         ]
+        units = self.units and other.units and self.units.merge(other.units, plan, placement)
         kept = self.kept and other.kept and self.kept.merge(other.kept, placement)
-        return State(keys, rows, self.weighted or other.weighted, summaries, kept)
+        return State(keys, rows, self.weighted or other.weighted, summaries, kept, units)
 
     @classmethod
     def total(cls, states: Sequence["State"]) -> "State":
-        """Many without groups, which one state covers, merged at once."""
-        _, rows, weighted, summaries, kept = zip(*states, strict=True)
+        """Many without groups or units, which one state covers, merged at once."""
+        _, rows, weighted, summaries, kept, _ = zip(*states, strict=True)
         totals = [column[0].total(column) for column in zip(*summaries, strict=True)]
         return cls(None, sum(rows), any(weighted), totals, kept[0] and RowStore.total(kept))
 
@@ -99,13 +117,15 @@ class State(NamedTuple):
         if self.keys is None:
             return self
         summaries = [summary.pool() for summary in self.summaries]
-        return State(None, int(np.sum(self.rows)), self.weighted, summaries, self.kept)
+        units = self.units and self.units.pool()
+        return State(None, int(np.sum(self.rows)), self.weighted, summaries, self.kept, units)
 
     def take(self, slots: Array) -> "State":
         """Some groups of a state that keeps no rows."""
         keys = tuple(key[slots] for key in self.keys or ())
         summaries = [summary.take(slots) for summary in self.summaries]
-        return State(keys, self.rows[slots], self.weighted, summaries, None)
+        units = self.units and self.units.take(slots, len(self.rows))
+        return State(keys, self.rows[slots], self.weighted, summaries, None, units)
 
     def columns(self, part: Part) -> Columns:
         """The part's kept rows. If it keeps none, its columns are empty."""
@@ -119,18 +139,19 @@ class State(NamedTuple):
         summaries, found = dict(zip(plan.parts, self.summaries, strict=True)), {}
         shared: dict[Part, Weighed] = {}
         for part in parts:
-            need, summary = part.need, summaries[part]
-            peers = [
-                p.need.statistic
-                for p in plan.kept
-                if (p.column, *p.need[2:]) == (part.column, *need[2:])
-            ]
-            widest = part._replace(
-                need=need._replace(statistic=need.statistic.widest(summary, peers))
-            )
+            summary, widest = summaries[part], widest_of(plan, part, summaries[part])
             if widest not in shared:
                 shared[widest] = waiting.complete(
                     widest.need.statistic, summary, self.columns(part)
                 )
             found[part] = shared[widest]
         return found
+
+
+def widest_of(plan: Plan, part: Part, summary: Summary) -> Part:
+    """With a statistic that serves for as many of the plan's kept parts as it can."""
+    need = part.need
+    peers = [
+        p.need.statistic for p in plan.kept if (p.column, *p.need[2:]) == (part.column, *need[2:])
+    ]
+    return part._replace(need=need._replace(statistic=need.statistic.widest(summary, peers)))

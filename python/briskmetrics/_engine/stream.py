@@ -18,8 +18,10 @@ _BACKLOG = 128
 
 
 class Stream:
-    def __init__(self, plan: Plan, *, checked: bool = True) -> None:
+    def __init__(self, plan: Plan, *, checked: bool = True, first_row: int = 0) -> None:
         self.plan, self._checked, self._store = plan, checked, Store()
+        # For intervals: the number of the next row, which decides its bucket.
+        self.next_row = first_row
         # States of 2^n batches each, largest first. Merging equals keeps both the rounding error
         # and the work per batch logarithmic.
         self._stack: list[tuple[int, State]] = []
@@ -29,7 +31,7 @@ class Stream:
     def add(self, batch: Batch) -> None:
         oldest = self._stack[0][1] if self._stack else None
         try:
-            self.push(State.of(self.plan, batch, oldest, self._store))
+            self.push(State.of(self.plan, batch, oldest, self._store, self.next_row))
         except TooManyClasses as error:
             raise _with_row(error, self.plan, oldest, batch) from None
 
@@ -41,7 +43,7 @@ class Stream:
         if backlog is not None and not is_novel and len(backlog) < _BACKLOG:
             backlog.append(state)
             return
-        stack, batches = self._with_backlog(), 1
+        stack, batches, rows = self._with_backlog(), 1, state.rows
         if backlog and not is_novel:
             batches, later = stack.pop()
             state = later.merge(state, self.plan)
@@ -52,8 +54,11 @@ class Stream:
             check(self.plan, state)
         stack.append((batches, state))
         oldest = stack[0][1]
-        is_small = oldest.keys is None and all(s.is_small for s in oldest.summaries)
+        is_plain = oldest.keys is None and oldest.units is None
+        is_small = is_plain and all(s.is_small for s in oldest.summaries)
         self._stack, self._backlog = stack, [] if is_small else None
+        if oldest.units is not None:
+            self.next_row += int(np.sum(rows))
 
     def _with_backlog(self) -> list[tuple[int, State]]:
         backlog = self._backlog
@@ -69,7 +74,7 @@ class Stream:
 
 def check(plan: Plan, state: State) -> None:
     """Refuses a state if no more rows can give every metric a value."""
-    state = state.pool()
+    state = state._replace(units=None).pool()
     summaries = dict(zip(plan.parts, state.summaries, strict=True))
     for part, summary in summaries.items():
         (argument, statistic, _, named), classes = part.need, summary.classes

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .._distributed import engine_for
-from .._engine.evaluator import checked_request
 from .._engine.plan import Request
 from .._engine.results import results_of
 from .._engine.selection import By, Matrix, Models, Selection
@@ -30,10 +29,11 @@ from .._options import check_flag
 from .._report.report import Report
 from .._report.results import Results
 from .._types import Array, Label
+from .evaluator import checked_request
 from .submission import Submission, joined
 
 if TYPE_CHECKING:
-    from .._intervals.intervals import Settings
+    from .._intervals.estimates import Settings
     from .default_metrics import Defaults
     from .survey import Look
 
@@ -135,18 +135,26 @@ class Job(NamedTuple):
         selection.slices = scan(self.source, roles, consume, **vars(self.options))
         return self._replace(selection=selection)
 
-    def results(
-        self, request: Request, settings: "Settings | None" = None, stratify: bool = False
-    ) -> Results:
+    def results(self, request: Request, settings: "Settings | None" = None) -> Results:
+        if settings is not None:  # Loading these would add a twentieth to a short command.
+            from .._intervals.all_rows import needs_all_rows
+
+            if not needs_all_rows(self.selection.plan(request), settings):
+                request = request._replace(confidence=settings.confidence, seed=settings.seed)
         plan, roles = self.selection.plan(request), self.selection.roles(request.metrics)
         if (engine := engine_for(self.source, roles)) is not None:
             from .._distributed.run import run
 
-            found, dropped = run(engine, self.selection, plan, self.options, settings is not None)
+            require(
+                settings is None or request.confidence is not None,
+                'On Dask and Spark, intervals need method="auto" and no stratify, and a formula '
+                "that has a metric of a ranking may read only that metric's column.",
+            )
+            found, dropped = run(engine, self.selection, plan, self.options)
             if self.progress is not None and found is not None:
                 self.progress(int(found.sizes.sum()), 1.0)
         else:
-            consume = functools.partial(self._consume, request, settings, stratify)
+            consume = functools.partial(self._consume, request, settings)
             found, dropped = scan(self.source, roles, consume, **vars(self.options))
         if found is None:
             cause = (
@@ -159,14 +167,16 @@ class Job(NamedTuple):
         self,
         request: Request,
         settings: "Settings | None",
-        stratify: bool,
         batches: Iterator[SourceBatch],
     ) -> tuple[Results | None, int]:
         selection, stream, rows, dropped = self.selection, None, 0, 0
-        if settings is not None:  # Loading these would add a twentieth to a short command.
-            from .._intervals.reports import AllRows, with_intervals
+        all_rows = None
+        if settings is not None and request.confidence is None:
+            from .._intervals.all_rows import AllRows
 
-            all_rows = AllRows(Role.ITEMS in selection.roles(request.metrics).values())
+            all_rows = AllRows(
+                Role.ITEMS in selection.roles(request.metrics).values(), settings.seed
+            )
         for raw in batches:
             if raw.rows:
                 with selection.locating_errors(raw.locate):
@@ -174,18 +184,19 @@ class Job(NamedTuple):
                         selection, request = _typed(selection, request, raw)
                         stream = Stream(selection.plan(request))
                     stream.add(batch := selection.batch(raw.columns))
-                    if settings is not None:
-                        clusters = selection.others.get("clusters")
-                        all_rows.add(batch, None if clusters is None else raw.columns[clusters])
+                    if all_rows is not None:
+                        all_rows.add(stream.plan, batch)
             rows, dropped = rows + raw.rows, dropped + raw.dropped
             if self.progress is not None:
                 self.progress(rows, raw.progress)
         if stream is None or (state := stream.state()) is None:
             return None, dropped
-        found = results_of(stream.plan, state)
-        if settings is not None:
-            found = with_intervals(found, stream.plan, all_rows.columns(found), settings, stratify)
-        return found, dropped
+        if settings is None:
+            return results_of(stream.plan, state), dropped
+        from .._intervals.reports import reported
+
+        held = all_rows.joined(stream.plan.layout.by, state.keys) if all_rows else None
+        return reported(stream.plan, state, settings, held), dropped
 
 
 def _typed(selection: Selection, request: Request, first: SourceBatch) -> tuple[Selection, Request]:
@@ -345,9 +356,9 @@ def evaluate(
     check_flag("stratify", stratify)
     settings, remarks = None, list[str]()
     if confidence is not None:
-        from .._intervals.intervals import Settings
+        from .._intervals.estimates import Settings
 
-        settings = Settings(method, confidence, n_resamples, seed).checked()
+        settings = Settings(method, confidence, n_resamples, seed, stratify).checked()
     given = method, n_resamples, clusters, stratify, seed
     for (name, default), value in zip(_FOR_INTERVALS.items(), given, strict=True):
         require(
@@ -362,6 +373,6 @@ def evaluate(
         metrics, selection, remarks = job.defaults(threshold, pos_label)
         job = job._replace(selection=selection)
     request = job.for_columns(checked_request(metrics, threshold, pos_label))
-    results = job.with_slices(request).results(request, settings, stratify)
+    results = job.with_slices(request).results(request, settings)
     results.remarks += remarks
     return Report(results)

@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from .. import _core
+from .._errors import require
 from .._inputs.forms import Numbers
 from .._inputs.positive import scan_binary
 from .._statistics.protocol import Columns
 from .._statistics.ranking import NEGATIVE, POSITIVE, Areas, Ranking
 from .._statistics.terms import Terms
 from .._types import Array
+from .estimates import Estimates, Settings, few_of_a_class, no_width
+from .sample import Sample
 
 _SPREAD = Terms("spread residual")
 
@@ -38,3 +42,26 @@ def standard_error(ranking: Ranking, models: Sequence[Columns], observed: Areas)
     second = _placements(ranking, models[1])[0] if models[1:] else np.broadcast_to(0.0, len(first))
     spreads = _SPREAD.read(Columns(first, second, None, (positive, 2))).moments(0)[2]
     return math.sqrt((spreads / (2 * sizes[::-1]) ** 2 / (sizes - 1) / sizes).sum())
+
+
+def check_fit(sample: Sample) -> None:
+    is_binary = all(columns[0].prediction.ndim == 1 for columns in sample.models.values())
+    require(
+        sample.scale.is_roc_area and is_binary and sample.is_plain,
+        'method="delong" is for the whole binary ROC AUC, without sample_weight, clusters or '
+        'strata. Use "auto".',
+    )
+
+
+def estimates(sample: Sample, settings: Settings) -> Estimates:
+    """The normal interval and test, for a sample that fits."""
+    (observed, values), scale, name = sample.observed(), sample.scale, sample.metric.name
+    models, value = [each[0] for each in sample.models.values()], float(np.subtract.reduce(values))
+    error = standard_error(cast(Ranking, sample.statistics[0]), models, cast(Areas, observed[0]))
+    if math.isnan(error := error * (scale.high - scale.low)):
+        return Estimates.none(1, None if math.isnan(value) else few_of_a_class(name))
+    if not error and (value or len(models) == 1):
+        return Estimates.none(1, no_width(name))
+    p_value = math.erfc(abs(value) / error / math.sqrt(2)) if error else 1.0
+    reach = settings.z * error
+    return Estimates.of("delong", value - reach, value + reach, error, p_value)

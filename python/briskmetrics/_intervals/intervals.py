@@ -1,32 +1,22 @@
 """How sure a metric is, and whether one model beats another."""
 
 import dataclasses
-import math
 from collections.abc import Mapping
-from statistics import NormalDist
-from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._engine.batch import about
 from .._engine.plan import positive_rule
-from .._errors import InputError, public, require, warn
+from .._errors import public, require, warn
 from .._inputs.keys import checked_groups
 from .._inputs.numbers import sample_weights
-from .._metrics import gini_score, roc_auc_score
-from .._metrics.formula import Function, options_of
+from .._metrics.formula import options_of
 from .._metrics.metric import MetricLike
 from .._metrics.metric import metric as make_metric
-from .._options import check_choice, check_integer, check_label, check_real
-from .._statistics.protocol import Weighed
-from .._statistics.ranking import Areas, Ranking
-from .._types import Array, Data, Label
-from . import bootstrap, delong
-from .sample import MAX_RESAMPLES, Resampling, Sample
-
-_NORMAL = NormalDist()
-# The lowest value of the metrics that are a straight function of the AUC.
-_DELONG_FLOORS: dict[Function, float] = {roc_auc_score: 0.0, gini_score: -1.0}
+from .._options import check_label
+from .._types import Data, Label
+from .choice import Estimator
+from .estimates import Settings
+from .sample import Sample
 
 
 @public
@@ -40,7 +30,7 @@ class Interval:
         high: Its upper end.
         standard_error: The standard error of the value.
         confidence: The level of the interval, such as 0.95.
-        method: The method that was used.
+        method: The one that was used: "wilson", "jackknife", "bootstrap", "delong" or "none".
         n_resamples: The number of bootstrap replicates, or 0 if there were none.
         n_undefined: The replicates that were left out because the metric had no value in them.
     """
@@ -69,7 +59,7 @@ class Comparison:
         value_a: The metric of model a.
         value_b: The metric of model b.
         confidence: The level of the interval, such as 0.95.
-        method: The method that was used.
+        method: The one that was used: "mcnemar", "jackknife", "bootstrap", "delong" or "none".
         n_resamples: The number of bootstrap replicates, or 0 if there were none.
         n_undefined: The replicates that were left out because the metric had no value in them.
     """
@@ -87,140 +77,29 @@ class Comparison:
     n_undefined: int
 
 
-class Settings(NamedTuple):
-    method: str
-    confidence: float
-    n_resamples: int
-    seed: int
-
-    def checked(self) -> "Settings":
-        check_choice("method", self.method, ("auto", "delong", "bootstrap"))
-        return self._replace(
-            confidence=check_real("confidence", self.confidence, 0, 1, "()"),
-            n_resamples=check_integer("n_resamples", self.n_resamples, 2, MAX_RESAMPLES),
-            seed=check_integer("seed", self.seed, 0, 2**64 - 1),
-        )
-
-
-def _t_from_z(z: float, freedom: int) -> float:
-    """Wallace's approximation of Student's t with the same tail as z, and below its inverse."""
-    z *= (8 * freedom + 3) / (8 * freedom + 1)
-    return math.sqrt(freedom * math.expm1(min(z * z / freedom, 700)))
-
-
-def _z_from_t(t: float, freedom: int) -> float:
-    return (8 * freedom + 1) / (8 * freedom + 3) * math.sqrt(freedom * math.log1p(t * t / freedom))
-
-
-def _from_replicates(
-    values: Array, units: int, freedom: int, confidence: float
-) -> tuple[float, float, float, float]:
-    """The ends, the standard error and the p-value.
-
-    Plain percentiles are too close together for few units, so they are moved out as far as
-    Student's t is from the normal distribution.
-    """
-    if len(values) < 2 or freedom < 1:
-        return math.nan, math.nan, math.nan, math.nan
-    widening = math.sqrt(units / freedom)
-    tail = _NORMAL.cdf(-widening * _t_from_z(_NORMAL.inv_cdf(0.5 + confidence / 2), freedom))
-    with np.errstate(invalid="ignore"):
-        low, high = np.quantile(values, [tail, 1 - tail]).tolist()
-        error = float((values - values[0]).std(ddof=1)) * widening
-    beyond_zero = (min(np.count_nonzero(values <= 0), np.count_nonzero(values >= 0)) + 1) / (
-        len(values) + 1
-    )
-    z = _z_from_t(-_NORMAL.inv_cdf(min(beyond_zero, 0.5)) / widening, freedom)
-    return low, high, error, math.erfc(z / math.sqrt(2))
-
-
-def _observe(sample: Sample) -> tuple[list[Weighed], list[float]]:
-    """The first model's summaries, and each model's value."""
-    summaries = []
-    for name in sample.models:
-        try:
-            summaries.append(sample.summaries(name))
-        except InputError as error:
-            raise (error if len(sample.models) == 1 else about(name, error)) from None
-    values = [sample.formula.checked(each, sample.first.weights) for each in summaries]
+def estimate(sample: Sample, settings: Settings) -> Comparison:
+    """Of a sample's one model against zero, or of its first model against its second."""
+    summaries, values = sample.observed()
     if np.ndim(values[0]) or not sample.formula.has_interval:
         reason = "is not a single number" if np.ndim(values[0]) else "is fitted to these rows"
         raise ValueError(f"{sample.metric.name} {reason}, so it has no interval.")
-    return summaries[0], values
-
-
-class _Spread(NamedTuple):
-    """What a method adds to the observed values."""
-
-    low: float
-    high: float
-    standard_error: float
-    p_value: float
-    method: str
-    n_resamples: int = 0
-    n_undefined: int = 0
-
-
-def _by_delong(sample: Sample, observed: Areas, difference: float, confidence: float) -> _Spread:
-    floor, ranking = _DELONG_FLOORS[sample.metric.function], cast(Ranking, sample.statistics[0])
-    models = [columns[0] for columns in sample.models.values()]
-    error = (1 - floor) * delong.standard_error(ranking, models, observed)
-    warn(
-        "An interval for the AUC needs at least two rows of each class.",
-        where=math.isnan(error) and not math.isnan(difference),
-    )
-    reach = _NORMAL.inv_cdf(0.5 + confidence / 2) * error
-    least, most = (floor, 1) if len(sample.models) == 1 else (floor - 1, 1 - floor)
-    low, high = np.clip([difference - reach, difference + reach], least, most).tolist()
-    p_value = math.erfc(abs(difference) / error / math.sqrt(2)) if error else float(not difference)
-    return _Spread(low, high, error, p_value, "delong")
-
-
-def _by_bootstrap(
-    sample: Sample, observed: list[Weighed], difference: float, settings: Settings
-) -> _Spread:
-    resampling = Resampling(sample, settings.n_resamples, settings.seed)
-    replicates = bootstrap.replicate(sample, observed, resampling)
-    values = replicates[0] - replicates[1] if len(replicates) == 2 else replicates[0]
-    defined = values[~np.isnan(values)]
-    count, undefined = len(values), len(values) - len(defined)
-    if math.isnan(difference):
-        defined = defined[:0]
-    elif resampling.freedom < 1:
-        warn("An interval needs at least two rows, or two clusters, in some stratum.")
-    elif undefined > count / 4:
-        warn(
-            f"{sample.metric.name} was undefined in {undefined} of {count} replicates, so its "
-            "interval is unreliable."
-        )
-    found = _from_replicates(defined, resampling.units, resampling.freedom, settings.confidence)
-    return _Spread(*found, "bootstrap", count, undefined)
-
-
-def estimate(sample: Sample, settings: Settings) -> Comparison:
-    """Of a sample's one model against zero, or of its first model against its second."""
-    metric, (summaries, values) = sample.metric, _observe(sample)
-    value_a, value_b = float(values[0]), float(values[1]) if len(values) == 2 else 0.0
-    difference, confidence = value_a - value_b, settings.confidence
-    is_area = not metric.traits and metric.function in _DELONG_FLOORS
-    is_area = is_area and all(c[0].prediction.ndim == 1 for c in sample.models.values())
-    fits_delong = is_area and sample.is_plain and metric.options.get("max_fpr") in (None, 1)
-    if settings.method == "delong" and not fits_delong:
-        raise ValueError(
-            'method="delong" is for the whole binary ROC AUC, without sample_weight, clusters or '
-            'strata. Use "bootstrap".'
-        )
-    if fits_delong and settings.method != "bootstrap":
-        spread = _by_delong(sample, cast(Areas, summaries[0]), difference, confidence)
-    else:
-        spread = _by_bootstrap(sample, summaries, difference, settings)
-    warn(
-        f"These rows show no variation in {metric.name}, as when every prediction is right, so "
-        "its interval has no width and understates the uncertainty.",
-        where=len(values) == 1 and spread.low == spread.high,
-    )
+    size = max(getattr(summary, "cells", 1) for summary in summaries)
+    [found] = Estimator(settings, size).estimates(sample, [tuple(sample.models)])
+    for reason in found.reasons:
+        warn(reason)
+    is_pair = len(values) == 2
+    value_a, value_b = float(values[0]), float(values[1]) if is_pair else 0.0
+    columns = found.columns(np.array([value_a - value_b]), sample.scale, is_pair)
+    numbers = {"p_value": np.nan} | {name: column.item() for name, column in columns.items()}
     return Comparison(
-        difference, value_a=value_a, value_b=value_b, confidence=confidence, **spread._asdict()
+        value_a - value_b,
+        **numbers,
+        value_a=value_a,
+        value_b=value_b,
+        confidence=settings.confidence,
+        method="none" if np.isnan(numbers["low"]) else found.methods.item(),
+        n_resamples=found.n_resamples,
+        n_undefined=found.n_undefined,
     )
 
 
@@ -256,7 +135,7 @@ def _sample(
     columns = {
         name: [n.columns(y_true, each, *rest) for n in needs] for name, each in models.items()
     }
-    return Sample.of(chosen, formula, needs, columns, clusters, stratify)
+    return Sample.of(chosen, formula, chosen._scale(rule), needs, columns, clusters, stratify)
 
 
 @public
@@ -281,11 +160,12 @@ def confidence_interval(
         metric: A name, a `metric(...)` or a function, whose value is a single number.
         y_true: The true labels, values or relevant items.
         y_pred: Whatever the metric takes: labels, scores, values or ranked lists.
-        method: "delong", for an unweighted binary AUC, or "bootstrap". "auto" prefers DeLong.
+        method: "auto" chooses one that suits the metric and the rows. Or else "delong", for an
+            unweighted binary AUC, or "bootstrap".
         confidence: The level of the interval, between 0 and 1.
-        n_resamples: The number of bootstrap replicates.
+        n_resamples: The number of replicates, wherever a bootstrap is used.
         clusters: Each row's user, or whatever else shares errors, to resample those whole.
-        seed: Fixes the draws. The same seed gives the same result on any number of threads.
+        seed: Fixes the draws and the buckets. It gives one result on any number of threads.
         stratify: True keeps the size of each class in every replicate, and a column keeps that of
             each of its values.
         sample_weight: A weight for each row, which it keeps when it is drawn.
@@ -293,7 +173,7 @@ def confidence_interval(
         **options: For the metric, such as `threshold=0.5` or `beta=2`.
 
     Returns:
-        The value and its interval. Where there are too few rows, the ends are NaN, with a warning.
+        The value and its interval. Where no method is valid, the ends are NaN, with a warning.
 
     Raises:
         ValueError: For a bad value or option, or a metric or method that does not apply.
@@ -301,8 +181,8 @@ def confidence_interval(
 
     Examples:
         >>> result = confidence_interval("roc_auc", [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
-        >>> round(result.value, 3), round(result.low, 3), result.high
-        (0.889, 0.581, 1.0)
+        >>> round(result.value, 3), result.low < 0.5, result.method
+        (0.889, True, 'jackknife')
     """
     settings = Settings(method, confidence, n_resamples, seed).checked()
     models = {"y_pred": y_pred}
@@ -335,11 +215,12 @@ def compare(
         y_true: The true labels, values or relevant items.
         a: Whatever the metric takes, from one model: labels, scores, values or ranked lists.
         b: The same from the other model.
-        method: "delong", for an unweighted binary AUC, or "bootstrap". "auto" prefers DeLong.
+        method: "auto" chooses one that suits the metric and the rows. Or else "delong", for an
+            unweighted binary AUC, or "bootstrap".
         confidence: The level of the interval, between 0 and 1.
-        n_resamples: The number of bootstrap replicates.
+        n_resamples: The number of replicates, wherever a bootstrap is used.
         clusters: Each row's user, or whatever else shares errors, to resample those whole.
-        seed: Fixes the draws. The same seed gives the same result on any number of threads.
+        seed: Fixes the draws and the buckets. It gives one result on any number of threads.
         stratify: True keeps the size of each class in every replicate, and a column keeps that of
             each of its values.
         sample_weight: A weight for each row, which it keeps when it is drawn.

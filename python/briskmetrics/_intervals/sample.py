@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,16 +10,16 @@ import numpy as np
 from .. import _core
 from .._engine.batch import about
 from .._errors import InputError, TooLargeError, require
-from .._inputs.forms import Column, Ragged
+from .._inputs.forms import Chunked, Coded, Column, Ragged
 from .._inputs.keys import group_keys, key_column
-from .._inputs.labels import first_fraction
+from .._inputs.labels import Labels, first_fraction
 from .._inputs.numbers import unequal_lengths
 from .._metrics.formula import Formula
 from .._metrics.metric import Metric, Need
+from .._metrics.scales import Scale
 from .._statistics.protocol import Columns, Statistic, Weighed
 from .._types import Array, Data, Value
 
-MAX_RESAMPLES = 10_000_000
 # Over all replicates: the rows that may be drawn, and the cells of summary that may be filled.
 MAX_DRAWS, MAX_CELLS = 10**12, 10**10
 
@@ -38,9 +38,10 @@ class Sample:
 
     metric: Metric
     formula: Formula
+    scale: Scale
     statistics: Sequence[Statistic[Weighed]]
     models: dict[str, list[Columns]]
-    clusters: Column | None = None
+    clusters: Labels | None = None
     # True stands for the classes of the truth.
     strata: Column | Literal[True] | None = None
     # Replicates found so far, for a model that is then compared with another.
@@ -51,6 +52,7 @@ class Sample:
         cls,
         metric: Metric,
         formula: Formula,
+        scale: Scale,
         needs: Sequence[Need],
         models: Mapping[str, Sequence[Columns]],
         clusters: Data | None,
@@ -84,7 +86,7 @@ class Sample:
                 is_vector and not isinstance(truth, Ragged) and first_fraction(truth) is None,
                 "stratify=True needs one class per row in y_true. Pass each row's stratum instead.",
             )
-        return cls(metric, formula, statistics, loaded, units, strata)
+        return cls(metric, formula, scale, statistics, loaded, units, strata)
 
     @property
     def first(self) -> Columns:
@@ -99,26 +101,53 @@ class Sample:
     def summaries(self, model: str) -> list[Weighed]:
         return [s.read(c) for s, c in zip(self.statistics, self.models[model], strict=True)]
 
-    def only(self, names: Sequence[str]) -> "Sample":
+    def observed(self) -> tuple[list[Weighed], list[Value]]:
+        """The first model's summaries, and each model's value."""
+        summaries = []
+        for name in self.models:
+            try:
+                summaries.append(self.summaries(name))
+            except InputError as error:
+                raise (error if len(self.models) == 1 else about(name, error)) from None
+        return summaries[0], [self.formula.checked(each, self.first.weights) for each in summaries]
+
+    def only(self, names: Sequence[str]) -> Sample:
         return dataclasses.replace(self, models={name: self.models[name] for name in names})
 
-    def picked(self, rows: Array, groups: Array | None = None) -> "Sample":
-        """Some rows, perhaps in other `groups`."""
-        found: dict[int, Value] = {id(None): None, id(True): True}
-        if groups is not None:
-            found[id(self.first.groups)] = groups
+    def contiguous(self) -> Sample:
+        """With each column in one piece, from which rows are quick to pick."""
+        return self._mapped(_contiguous, {})
 
-        def pick(column: Value) -> Value:
+    def picked(self, rows: Array, groups: Array | None = None) -> Sample:
+        """Some rows, perhaps in other `groups`."""
+        known = {} if groups is None else {id(self.first.groups): groups}
+        return self._mapped(lambda column: column[rows], known)
+
+    def _mapped(self, change: Callable[[Value], Value], known: dict[int, Value]) -> Sample:
+        """A column that several share is changed once. Those `known` by their ids are replaced."""
+        found = known | {id(None): None, id(True): True}
+
+        def changed(column: Value) -> Value:
             if id(column) not in found:
-                found[id(column)] = column[rows]
+                found[id(column)] = change(column)
             return found[id(column)]
 
         models = {
-            name: [Columns._make((*map(pick, each[:5]), *each[5:])) for each in columns]
+            name: [Columns._make((*map(changed, each[:5]), *each[5:])) for each in columns]
             for name, columns in self.models.items()
         }
-        clusters, strata = pick(self.clusters), pick(self.strata)
-        return Sample(self.metric, self.formula, self.statistics, models, clusters, strata)
+        clusters, strata = changed(self.clusters), changed(self.strata)
+        return dataclasses.replace(
+            self, models=models, clusters=clusters, strata=strata, replicated={}
+        )
+
+
+def _contiguous(column: Column) -> Column:
+    if isinstance(column, Coded):
+        return Coded(np.asarray(column.codes), column.names)
+    if isinstance(column, Ragged):
+        return Ragged(_contiguous(column.items), column.bounds, column.width)
+    return np.asarray(column) if isinstance(column, Chunked) else column
 
 
 class Resampling:
@@ -158,6 +187,11 @@ class Resampling:
     @property
     def unit_of_row(self) -> Array:
         return self._numbering[0]
+
+    def effective_units(self, weights: Column | None) -> float:
+        """How many equal units would give as steady a mean, by Kish's rule."""
+        sizes = np.bincount(self.unit_of_row, None if weights is None else np.asarray(weights))
+        return float(1 / np.square(sizes / sizes.sum()).sum())
 
     def design(self, replicates: range) -> _core.Design:
         check_work(self.rows, "rows", self.count, MAX_DRAWS)

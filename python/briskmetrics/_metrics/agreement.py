@@ -16,6 +16,13 @@ from .._types import Data, Value
 from .confusion import others_as_one, pairs_among, warn_of_single_label
 from .formula import Formula, catalogued, remembered
 from .precision_recall import declared
+from .scales import (
+    CORRELATION,
+    SHARE,
+    Options,
+    Scale,
+    hits_scale,
+)
 
 __all__ = [
     "accuracy_score", "balanced_accuracy_score", "cohen_kappa_score", "hamming_loss",
@@ -37,7 +44,7 @@ def _accuracy(normalize: bool, of_mistakes: bool = False) -> Formula:
     return Formula(finish, _WHOLE_ROWS)
 
 
-@catalogued("labels", "higher", _accuracy)
+@catalogued("labels", "higher", _accuracy, hits_scale)
 def accuracy_score(
     y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
@@ -62,7 +69,7 @@ def accuracy_score(
     return _accuracy(normalize).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower", partial(_accuracy, of_mistakes=True))
+@catalogued("labels", "lower", partial(_accuracy, of_mistakes=True), hits_scale)
 def zero_one_loss(
     y_true: Data, y_pred: Data, *, normalize: bool = True, sample_weight: Data | None = None
 ) -> float:
@@ -97,7 +104,7 @@ def _hamming(counts: LabelCounts) -> Value:
 _HAMMING = Formula(_hamming, PER_LABEL)
 
 
-@catalogued("labels", "lower", _HAMMING)
+@catalogued("labels", "lower", _HAMMING, SHARE)
 def hamming_loss(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The share of wrong labels. In multilabel input each cell counts on its own.
 
@@ -146,7 +153,15 @@ def _balanced(adjusted: bool) -> Formula:
     return Formula(finish, PER_LABEL)
 
 
-@catalogued("labels", "higher", _balanced)
+# Each class counts alike, so the small ones decide how sure the value is.
+_OVER_CLASSES = Scale(-1.0, 1.0, lambda counts: counts.table[ACTUAL], is_mean=True)
+
+
+def _balanced_scale(options: Options) -> Scale:
+    return _OVER_CLASSES if options["adjusted"] else _OVER_CLASSES._replace(low=0.0)
+
+
+@catalogued("labels", "higher", _balanced, _balanced_scale)
 def balanced_accuracy_score(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, adjusted: bool = False
 ) -> float:
@@ -190,7 +205,7 @@ def _matthews(counts: LabelCounts) -> Value:
 _MATTHEWS = Formula(_matthews, PER_LABEL)
 
 
-@catalogued("labels", "higher", _MATTHEWS)
+@catalogued("labels", "higher", _MATTHEWS, _OVER_CLASSES)
 def matthews_corrcoef(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The correlation of true and predicted labels.
 
@@ -265,7 +280,7 @@ def _kappa(labels: Data | None, weights: str | None, replace_undefined_by: float
     return Formula(finish, PER_LABEL if labels is None and weights is None else PAIRS)
 
 
-@catalogued("labels", "higher", _kappa)
+@catalogued("labels", "higher", _kappa, _OVER_CLASSES)
 def cohen_kappa_score(
     y1: Data,
     y2: Data,
@@ -329,7 +344,7 @@ def _qwk(sums: Sums) -> Value:
 _QWK = Formula(_qwk, Terms("squared", "spread truth", "spread prediction"))
 
 
-@catalogued("values", "higher", _QWK)
+@catalogued("values", "higher", _QWK, CORRELATION)
 def quadratic_weighted_kappa(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None
 ) -> float:

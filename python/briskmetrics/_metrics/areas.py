@@ -29,6 +29,11 @@ from .._statistics.sums import Sums
 from .._types import Data, Label, Value
 from .formula import Formula, Score, catalogued, remembered
 from .precision_recall import declared
+from .scales import (
+    SHARE,
+    Options,
+    Scale,
+)
 
 __all__ = ["average_precision_score", "gini_score", "group_auc_score", "ks_score", "roc_auc_score"]
 
@@ -72,7 +77,17 @@ def _roc(
 _ROC = _roc("macro", None, "raise", None)
 
 
-@catalogued("scores", "higher", _roc)
+OF_BOTH_CLASSES = Scale(0.0, 1.0, lambda areas: areas.class_weights())
+OF_POSITIVES = Scale(0.0, 1.0, lambda areas: areas.class_weights()[:1])
+_GINI = OF_BOTH_CLASSES._replace(low=-1.0, is_roc_area=True)
+_DISTANCE = OF_BOTH_CLASSES._replace(is_distance=True)
+
+
+def _roc_scale(options: Options) -> Scale:
+    return OF_BOTH_CLASSES._replace(is_roc_area=options["max_fpr"] in (None, 1))
+
+
+@catalogued("scores", "higher", _roc, _roc_scale)
 def roc_auc_score(
     y_true: Data,
     y_score: Data,
@@ -134,7 +149,7 @@ def _average_precision(average: str | None, pos_label: Label) -> Formula:
     return Formula(lambda areas: areas.averaged(_precision_area), ranking)
 
 
-@catalogued("scores", "higher", _average_precision)
+@catalogued("scores", "higher", _average_precision, OF_POSITIVES)
 def average_precision_score(
     y_true: Data,
     y_score: Data,
@@ -181,7 +196,7 @@ def _ks(areas: Areas) -> Value:
     return _without_excess(areas.fields[KS]) + 0 * _roc_area(areas, name="KS score")
 
 
-@catalogued("scores", "higher", partial(of_two_classes, _gini, _WHOLE))
+@catalogued("scores", "higher", partial(of_two_classes, _gini, _WHOLE), _GINI)
 def gini_score(
     y_true: Data,
     y_score: Data,
@@ -211,7 +226,7 @@ def gini_score(
     return of_two_classes(_gini, _WHOLE, pos_label).of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "higher", partial(of_two_classes, _ks, _KS))
+@catalogued("scores", "higher", partial(of_two_classes, _ks, _KS), _DISTANCE)
 def ks_score(
     y_true: Data,
     y_score: Data,
@@ -258,7 +273,7 @@ def _group_auc(average: str, return_share: bool = False) -> Formula:
     return _GroupMean(finish, GroupRanking(average))
 
 
-@catalogued("scores", "higher", _group_auc)
+@catalogued("scores", "higher", _group_auc, SHARE)
 def group_auc_score(
     y_true: Data,
     y_score: Data,

@@ -16,6 +16,10 @@ from .._statistics.terms import SCORED, Terms
 from .._types import Data, Label, Value
 from .formula import Formula, catalogued
 from .probability import PROBABILITIES
+from .scales import (
+    NON_NEGATIVE,
+    PROPORTION,
+)
 
 __all__ = ["calibration_ratio", "mean_score", "positive_rate"]
 
@@ -48,7 +52,7 @@ _positive_rate = partial(_of_totals, lambda sums: sums.mean(_POSITIVES), _OF_SCO
 _MEAN_SCORE = Formula(lambda sums: plain(sums.mean(_SCORES)), _OF_SCORES)
 
 
-@catalogued("probabilities", "neither", _ratio)
+@catalogued("probabilities", "neither", _ratio, NON_NEGATIVE)
 def calibration_ratio(
     y_true: Data,
     y_proba: Data,
@@ -79,7 +83,7 @@ def calibration_ratio(
     return _ratio(pos_label).of(y_true, y_proba, sample_weight)
 
 
-@catalogued("scores", "neither", _positive_rate)
+@catalogued("scores", "neither", _positive_rate, PROPORTION)
 def positive_rate(
     y_true: Data,
     y_score: Data | None = None,

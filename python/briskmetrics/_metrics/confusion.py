@@ -36,6 +36,10 @@ from .._statistics.protocol import Columns
 from .._types import Array, Data, Label, Value
 from .formula import Formula, catalogued, remembered, summary_of
 from .precision_recall import as_counted, binary_totals, chosen, declared
+from .scales import (
+    NON_NEGATIVE,
+    Scale,
+)
 
 __all__ = [
     "class_likelihood_ratios", "confusion_counts", "confusion_matrix",
@@ -181,7 +185,9 @@ def _confusion(labels: Data | None, normalize: str | None) -> Formula:
     return Formula(finish, PAIRS)
 
 
-@catalogued("labels", "neither", _confusion)
+@catalogued(
+    "labels", "neither", _confusion, Scale(problem="A confusion matrix is not a single number.")
+)
 def confusion_matrix(
     y_true: Data,
     y_pred: Data,
@@ -370,7 +376,7 @@ def class_likelihood_ratios(
     return _likelihood_ratios("+-", labels, replace_undefined_by).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(_likelihood_ratios, "+"))
+@catalogued("labels", "higher", partial(_likelihood_ratios, "+"), NON_NEGATIVE)
 def positive_likelihood_ratio(
     y_true: Data,
     y_pred: Data,
@@ -383,7 +389,7 @@ def positive_likelihood_ratio(
     return _likelihood_ratios("+", labels, replace_undefined_by).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower", partial(_likelihood_ratios, "-"))
+@catalogued("labels", "lower", partial(_likelihood_ratios, "-"), NON_NEGATIVE)
 def negative_likelihood_ratio(
     y_true: Data,
     y_pred: Data,

@@ -10,6 +10,9 @@ from .._statistics.terms import Terms
 from .._types import Data, Value
 from .formula import Formula, catalogued
 from .regression import check_single_output
+from .scales import (
+    CORRELATION,
+)
 
 __all__ = ["kendall", "pearson", "spearman"]
 
@@ -50,7 +53,7 @@ _SPEARMAN = Formula(_of_ranks, RankCorrelation("spearman"))
 _KENDALL = Formula(_of_ranks, RankCorrelation("kendall"))
 
 
-@catalogued("values", "higher", _PEARSON)
+@catalogued("values", "higher", _PEARSON, CORRELATION)
 def pearson(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """Pearson's r: how close the points lie to a rising straight line.
 
@@ -72,7 +75,7 @@ def pearson(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) ->
     return _PEARSON.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher", _SPEARMAN)
+@catalogued("values", "higher", _SPEARMAN, CORRELATION)
 def spearman(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """Spearman's rho: the Pearson correlation of the ranks. Ties share their mean rank.
 
@@ -94,7 +97,7 @@ def spearman(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -
     return _SPEARMAN.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher", _KENDALL)
+@catalogued("values", "higher", _KENDALL, CORRELATION)
 def kendall(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """Kendall's tau-b: the pairs of rows in the right order, less those in the wrong one.
 

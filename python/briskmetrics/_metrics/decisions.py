@@ -12,6 +12,10 @@ from .._types import Data, Label, Value
 from .formula import Formula, catalogued, remembered
 from .precision_recall import declared
 from .probability import with_both_classes
+from .scales import (
+    NON_NEGATIVE,
+    hits_scale,
+)
 
 __all__ = ["hinge_loss", "top_k_accuracy_score"]
 
@@ -46,7 +50,7 @@ def _hinge(labels: Data | None) -> Formula:
     return Formula(lambda sums: sums.settled(None).mean(), _HINGE.given(declared(labels)))
 
 
-@catalogued("scores", "lower", _hinge)
+@catalogued("scores", "lower", _hinge, NON_NEGATIVE)
 def hinge_loss(
     y_true: Data,
     pred_decision: Data,
@@ -127,7 +131,7 @@ def _top_k(k: int, normalize: bool, labels: Data | None) -> Formula:
     return Formula(finish, scores.given(listed))
 
 
-@catalogued("scores", "higher", _top_k)
+@catalogued("scores", "higher", _top_k, hits_scale)
 def top_k_accuracy_score(
     y_true: Data,
     y_score: Data,

@@ -9,6 +9,9 @@ from .._statistics.terms import Terms
 from .._types import Data, Value
 from .formula import Formula, Score, catalogued
 from .regression import checked_multioutput, mean_error, over_outputs
+from .scales import (
+    NON_NEGATIVE,
+)
 
 __all__ = ["smape", "wape"]
 
@@ -16,7 +19,7 @@ _SYMMETRIC = Terms("symmetric_percentage")
 _ERROR_AND_SIZE = Terms("absolute", "absolute_truth")
 
 
-@catalogued("values", "lower", partial(mean_error, _SYMMETRIC))
+@catalogued("values", "lower", partial(mean_error, _SYMMETRIC), NON_NEGATIVE)
 def smape(
     y_true: Data,
     y_pred: Data,
@@ -57,7 +60,7 @@ def _wape(multioutput: str | Data) -> Formula:
     return Formula(finish, _ERROR_AND_SIZE)
 
 
-@catalogued("values", "lower", _wape)
+@catalogued("values", "lower", _wape, NON_NEGATIVE)
 def wape(
     y_true: Data,
     y_pred: Data,

@@ -10,6 +10,7 @@ from .._inputs.numbers import LEAST_WEIGHT, sample_weights, weightless
 from .._options import bad_option
 from .._statistics.protocol import Columns, Statistic, Weighed
 from .._types import Data, Value
+from .scales import ANY_NUMBER, Options, Scale
 
 # One number. It is an array instead if an option such as `average=None` asks for one.
 type Score = float | Any
@@ -112,19 +113,24 @@ class Definition(NamedTuple):
     better: Better
     # Takes the function's options, and checks them.
     formula: Callable[..., Formula]
+    scale: Callable[[Options], Scale]
 
 
 DEFINITIONS: dict[Function, Definition] = {}
 
 
 def catalogued[F: Function](
-    takes: Takes, better: Better, formula: Formula | Callable[..., Formula]
+    takes: Takes,
+    better: Better,
+    formula: Formula | Callable[..., Formula],
+    scale: Scale | Callable[[Options], Scale] = ANY_NUMBER,
 ) -> Callable[[F], F]:
     """Makes a function usable by name. It stays as it is, since other libraries inspect it."""
 
     def record(function: F) -> F:
         build = (lambda: formula) if isinstance(formula, Formula) else formula
-        DEFINITIONS[function] = Definition(takes, better, build)
+        scale_for = (lambda _: scale) if isinstance(scale, Scale) else scale
+        DEFINITIONS[function] = Definition(takes, better, build, scale_for)
         return function
 
     return record

@@ -7,6 +7,10 @@ from .._statistics.sums import Sums
 from .._statistics.terms import Gains, LabelRanks
 from .._types import Data
 from .formula import Formula, catalogued
+from .scales import (
+    NON_NEGATIVE,
+    SHARE,
+)
 
 __all__ = [
     "coverage_error", "dcg_score", "label_ranking_average_precision_score", "label_ranking_loss",
@@ -19,7 +23,7 @@ _COVERAGE = Formula(Sums.mean, LabelRanks("coverage"))
 _LOSS = Formula(Sums.mean, LabelRanks("loss"))
 
 
-@catalogued("scores", "higher", _PRECISION)
+@catalogued("scores", "higher", _PRECISION, SHARE)
 def label_ranking_average_precision_score(
     y_true: Data, y_score: Data, *, sample_weight: Data | None = None
 ) -> float:
@@ -44,7 +48,7 @@ def label_ranking_average_precision_score(
     return _PRECISION.of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "lower", _COVERAGE)
+@catalogued("scores", "lower", _COVERAGE, NON_NEGATIVE)
 def coverage_error(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> float:
     """How many of a row's best-scored labels it takes to include all its true ones.
 
@@ -66,7 +70,7 @@ def coverage_error(y_true: Data, y_score: Data, *, sample_weight: Data | None = 
     return _COVERAGE.of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "lower", _LOSS)
+@catalogued("scores", "lower", _LOSS, SHARE)
 def label_ranking_loss(y_true: Data, y_score: Data, *, sample_weight: Data | None = None) -> float:
     """The share of (true, false) pairs of labels in which the true one does not score higher.
 
@@ -136,7 +140,7 @@ def dcg_score(
     return _dcg(k, log_base, ignore_ties).of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "higher", _ndcg)
+@catalogued("scores", "higher", _ndcg, SHARE)
 def ndcg_score(
     y_true: Data,
     y_score: Data,

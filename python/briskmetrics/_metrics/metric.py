@@ -30,6 +30,7 @@ from .formula import (
     options_of,
 )
 from .registry import NAMES, look_up
+from .scales import Scale
 
 _NO_ROWS = np.empty(0)
 # When a formula's parts take different things, the first of these is what a model must give.
@@ -249,6 +250,14 @@ class Metric:
             return of_rows(self.name, self.function, self.options)
         formula = formula_of(self.function, self.options)
         return formula.in_long_format if self.is_long else formula
+
+    def _scale(self, rule: Rule | None) -> Scale:
+        """Of a user's function, nothing is known but what keeps its parts from an interval."""
+        if self.traits:
+            problems = (part._scale(rule).problem for part in self.of)
+            return Scale(problem=next(filter(None, problems), None))
+        told = {"pos_label": rule.without_fallback()} if rule and self._measures_a_class() else {}
+        return DEFINITIONS[self.function].scale(options_of(self.function) | self.options | told)
 
     def _bound(self, arguments: Collection[str], rule: Rule | None) -> tuple[Formula, list[Need]]:
         """The formula, and a need for each of its statistics.

@@ -8,6 +8,7 @@ from .._statistics.arithmetic import anywhere, choose, plain
 from .._statistics.group_ranking import TURNS_BACK_MESSAGE
 from .._statistics.ranking import NEGATIVE, OPERATING, POSITIVE, TURNS_BACK, Areas, Ranking, Wanted
 from .._types import Data, Label, Value
+from .areas import OF_BOTH_CLASSES, OF_POSITIVES
 from .formula import Formula, catalogued
 
 __all__ = ["precision_at_recall", "sensitivity_at_specificity"]
@@ -43,7 +44,7 @@ def _precision(recall: float, pos_label: Label) -> Formula:
     return Formula(finish, Ranking(wanted, pos_label))
 
 
-@catalogued("scores", "higher", _sensitivity)
+@catalogued("scores", "higher", _sensitivity, OF_BOTH_CLASSES)
 def sensitivity_at_specificity(
     y_true: Data,
     y_score: Data,
@@ -77,7 +78,7 @@ def sensitivity_at_specificity(
     return _sensitivity(specificity, pos_label).of(y_true, y_score, sample_weight)
 
 
-@catalogued("scores", "higher", _precision)
+@catalogued("scores", "higher", _precision, OF_POSITIVES)
 def precision_at_recall(
     y_true: Data,
     y_score: Data,

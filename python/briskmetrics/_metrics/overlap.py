@@ -7,7 +7,7 @@ from .._inputs.positive import Positive
 from .._statistics.counts import LabelCounts
 from .._types import Data, Label, Value
 from .formula import Formula, Score, catalogued
-from .precision_recall import ZeroDivision, check_zero_division
+from .precision_recall import OF_EITHER, ZeroDivision, check_zero_division
 from .rates import Rate, rate_formula
 
 __all__ = ["dice", "iou", "miou"]
@@ -58,7 +58,7 @@ def _of_pixels(formula: Formula, y_true: Data, y_pred: Data, weights: Data | Non
     return formula.of(flat(y_true, "y_true"), flat(y_pred, "y_pred"), weights)
 
 
-@catalogued("labels", "higher", partial(_overlap, _DICE))
+@catalogued("labels", "higher", partial(_overlap, _DICE), OF_EITHER)
 def dice(
     y_true: Data,
     y_pred: Data,
@@ -95,7 +95,7 @@ def dice(
     return _of_pixels(formula, y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(_overlap, _IOU))
+@catalogued("labels", "higher", partial(_overlap, _IOU), OF_EITHER)
 def iou(
     y_true: Data,
     y_pred: Data,
@@ -132,7 +132,9 @@ def iou(
     return _of_pixels(formula, y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", _mean_iou)
+@catalogued(
+    "labels", "higher", _mean_iou, lambda options: OF_EITHER({**options, "average": "macro"})
+)
 def miou(
     y_true: Data,
     y_pred: Data,

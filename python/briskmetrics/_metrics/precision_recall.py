@@ -29,6 +29,11 @@ from .._statistics.counts import (
 )
 from .._types import Array, Data, Label, Value
 from .formula import Formula, Score, catalogued, remembered, summary_of
+from .scales import (
+    SHARE,
+    Options,
+    Scale,
+)
 
 __all__ = [
     "f1_score", "fbeta_score", "jaccard_score", "precision_recall_fscore_support",
@@ -224,7 +229,27 @@ def as_counted(values: Array, counts: LabelCounts, sample_weight: Data | None) -
     return as_integers(values) if whole else values
 
 
-@catalogued("labels", "higher", partial(_of_totals, Totals.precision))
+def _share_of(base: Callable[[Totals], Value], is_proportion: bool, options: Options) -> Scale:
+    """The scale of a ratio with this denominator."""
+    if (average := options["average"]) == "samples":
+        return SHARE
+    is_binary = average == "binary"
+
+    def bases(counts: LabelCounts) -> Value:
+        if not is_binary:
+            return base(totals_of(counts, declared(options["labels"]), average))
+        hits, actual, predicted, *_ = binary_totals(counts, options["pos_label"])
+        return base(Totals(hits, actual, predicted, average))
+
+    return Scale(0.0, 1.0, bases, not is_binary, is_proportion and is_binary)
+
+
+_OF_PREDICTED = partial(_share_of, lambda totals: totals.predicted, True)
+_OF_ACTUAL = partial(_share_of, lambda totals: totals.actual, True)
+OF_EITHER = partial(_share_of, lambda totals: totals.actual + totals.predicted - totals.hits, False)
+
+
+@catalogued("labels", "higher", partial(_of_totals, Totals.precision), _OF_PREDICTED)
 def precision_score(
     y_true: Data,
     y_pred: Data,
@@ -265,7 +290,7 @@ def precision_score(
     return formula.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(_of_totals, Totals.recall))
+@catalogued("labels", "higher", partial(_of_totals, Totals.recall), _OF_ACTUAL)
 def recall_score(
     y_true: Data,
     y_pred: Data,
@@ -306,7 +331,7 @@ def recall_score(
     return formula.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(_of_totals, Totals.f_score))
+@catalogued("labels", "higher", partial(_of_totals, Totals.f_score), OF_EITHER)
 def f1_score(
     y_true: Data,
     y_pred: Data,
@@ -347,7 +372,7 @@ def f1_score(
     return formula.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", _f_beta)
+@catalogued("labels", "higher", _f_beta, OF_EITHER)
 def fbeta_score(
     y_true: Data,
     y_pred: Data,
@@ -392,7 +417,7 @@ def fbeta_score(
     )
 
 
-@catalogued("labels", "higher", partial(_of_totals, Totals.jaccard))
+@catalogued("labels", "higher", partial(_of_totals, Totals.jaccard), OF_EITHER)
 def jaccard_score(
     y_true: Data,
     y_pred: Data,

@@ -22,6 +22,10 @@ from .._statistics.terms import ColumnLogLosses, Terms
 from .._types import Data, Label, Value
 from .formula import Formula, Score, catalogued, remembered
 from .precision_recall import declared
+from .scales import (
+    AT_MOST_ONE,
+    NON_NEGATIVE,
+)
 
 __all__ = [
     "brier_score_loss", "d2_brier_score", "d2_log_loss_score", "log_loss", "multilabel_log_loss",
@@ -136,7 +140,7 @@ def _log_loss(normalize: bool, labels: Data | None) -> Formula:
 _USUAL_LOG_LOSS = _log_loss(True, None)
 
 
-@catalogued("probabilities", "lower", _log_loss)
+@catalogued("probabilities", "lower", _log_loss, NON_NEGATIVE)
 def log_loss(
     y_true: Data,
     y_proba: Data | None = None,
@@ -219,7 +223,7 @@ def _unless_one_row(formula: Formula, y_true: Data, y_proba: Data, weights: Data
 _d2_log_loss = partial(_of_probabilities, _LOG_LOSS_AND_CLASSES, _log_loss_skill)
 
 
-@catalogued("probabilities", "higher", _d2_log_loss)
+@catalogued("probabilities", "higher", _d2_log_loss, AT_MOST_ONE)
 def d2_log_loss_score(
     y_true: Data,
     y_proba: Data | None = None,
@@ -262,7 +266,7 @@ def _entropy_ratio(sums: ClassSums) -> Value:
 _normalized_entropy = partial(_of_probabilities, _LOG_LOSS_AND_CLASSES, _entropy_ratio)
 
 
-@catalogued("probabilities", "lower", _normalized_entropy)
+@catalogued("probabilities", "lower", _normalized_entropy, NON_NEGATIVE)
 def normalized_entropy(
     y_true: Data,
     y_proba: Data,
@@ -306,7 +310,7 @@ def _column_log_losses(per_column: bool) -> Formula:
     return Formula(finish, ColumnLogLosses())
 
 
-@catalogued("probabilities", "lower", _column_log_losses)
+@catalogued("probabilities", "lower", _column_log_losses, NON_NEGATIVE)
 def multilabel_log_loss(
     Y: Data, P: Data, *, sample_weight: Data | None = None, per_column: bool = False
 ) -> Score:
@@ -357,7 +361,7 @@ def _brier(pos_label: Label | None, labels: Data | None, scale_by_half: bool | s
     return _of_probabilities(_BRIER, score, labels, pos_label)
 
 
-@catalogued("probabilities", "lower", _brier)
+@catalogued("probabilities", "lower", _brier, NON_NEGATIVE)
 def brier_score_loss(
     y_true: Data,
     y_proba: Data,
@@ -401,7 +405,7 @@ def _d2_brier(pos_label: Label | None, labels: Data | None) -> Formula:
     return _of_probabilities(_BRIER_AND_CLASSES, score, labels, pos_label)
 
 
-@catalogued("probabilities", "higher", _d2_brier)
+@catalogued("probabilities", "higher", _d2_brier, AT_MOST_ONE)
 def d2_brier_score(
     y_true: Data,
     y_proba: Data,

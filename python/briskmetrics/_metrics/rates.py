@@ -15,6 +15,10 @@ from .._statistics.counts import ACTUAL, HITS, PER_LABEL, PREDICTED, Counts, Lab
 from .._types import Data, Label, Value
 from .formula import Formula, Score, catalogued
 from .precision_recall import binary_totals, chosen, declared
+from .scales import (
+    Options,
+    Scale,
+)
 
 __all__ = ["fnr", "fpr", "npv", "ppv", "sensitivity", "specificity"]
 
@@ -112,6 +116,18 @@ def rate_formula(
     return Formula(lambda counts: _of_several(rate, counts, listed, average, substitute), statistic)
 
 
+def _scale(rate: Rate, options: Options) -> Scale:
+    average, listed = options["average"], declared(options["labels"])
+
+    def bases(counts: LabelCounts) -> Value:
+        if average == "binary":
+            return sum(rate.part_and_rest(_cells_of_positive(counts, options["pos_label"])))
+        wholes = np.add(*rate.part_and_rest(_cells_of_each(chosen(counts, listed), counts.weight)))
+        return wholes.sum(axis=0) if average == "micro" else wholes
+
+    return Scale(0.0, 1.0, bases, is_mean=average != "binary", is_proportion=average == "binary")
+
+
 _SENSITIVITY = Rate("Sensitivity", lambda c: (c.tp, c.fn), "positive")
 _SPECIFICITY = Rate("Specificity", lambda c: (c.tn, c.fp), "negative")
 _PPV = Rate("PPV", lambda c: (c.tp, c.fp), "predicted positive")
@@ -120,7 +136,7 @@ _FPR = Rate("The false-positive rate", lambda c: (c.fp, c.tn), "negative")
 _FNR = Rate("The false-negative rate", lambda c: (c.fn, c.tp), "positive")
 
 
-@catalogued("labels", "higher", partial(rate_formula, _SENSITIVITY))
+@catalogued("labels", "higher", partial(rate_formula, _SENSITIVITY), partial(_scale, _SENSITIVITY))
 def sensitivity(
     y_true: Data,
     y_pred: Data,
@@ -154,7 +170,7 @@ def sensitivity(
     return rate_formula(_SENSITIVITY, labels, pos_label, average).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(rate_formula, _SPECIFICITY))
+@catalogued("labels", "higher", partial(rate_formula, _SPECIFICITY), partial(_scale, _SPECIFICITY))
 def specificity(
     y_true: Data,
     y_pred: Data,
@@ -188,7 +204,7 @@ def specificity(
     return rate_formula(_SPECIFICITY, labels, pos_label, average).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(rate_formula, _PPV))
+@catalogued("labels", "higher", partial(rate_formula, _PPV), partial(_scale, _PPV))
 def ppv(
     y_true: Data,
     y_pred: Data,
@@ -222,7 +238,7 @@ def ppv(
     return rate_formula(_PPV, labels, pos_label, average).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "higher", partial(rate_formula, _NPV))
+@catalogued("labels", "higher", partial(rate_formula, _NPV), partial(_scale, _NPV))
 def npv(
     y_true: Data,
     y_pred: Data,
@@ -256,7 +272,7 @@ def npv(
     return rate_formula(_NPV, labels, pos_label, average).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower", partial(rate_formula, _FPR))
+@catalogued("labels", "lower", partial(rate_formula, _FPR), partial(_scale, _FPR))
 def fpr(
     y_true: Data,
     y_pred: Data,
@@ -290,7 +306,7 @@ def fpr(
     return rate_formula(_FPR, labels, pos_label, average).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("labels", "lower", partial(rate_formula, _FNR))
+@catalogued("labels", "lower", partial(rate_formula, _FNR), partial(_scale, _FNR))
 def fnr(
     y_true: Data,
     y_pred: Data,

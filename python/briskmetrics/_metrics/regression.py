@@ -30,6 +30,11 @@ from .._statistics.sums import Sums
 from .._statistics.terms import Terms, cached_terms
 from .._types import Array, Data, Value
 from .formula import Formula, Score, catalogued, remembered
+from .scales import (
+    AT_MOST_ONE,
+    NON_NEGATIVE,
+    Scale,
+)
 
 __all__ = [
     "d2_absolute_error_score", "d2_pinball_score", "d2_tweedie_score", "explained_variance_score",
@@ -138,7 +143,7 @@ def _of_one_output(function: str, value: Callable[[Sums], Value], terms: Terms) 
     return Formula(finish, terms)
 
 
-@catalogued("values", "lower", partial(mean_error, _ABSOLUTE))
+@catalogued("values", "lower", partial(mean_error, _ABSOLUTE), NON_NEGATIVE)
 def mean_absolute_error(
     y_true: Data,
     y_pred: Data,
@@ -168,7 +173,7 @@ def mean_absolute_error(
     return mean_error(_ABSOLUTE, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _SQUARED))
+@catalogued("values", "lower", partial(mean_error, _SQUARED), NON_NEGATIVE)
 def mean_squared_error(
     y_true: Data,
     y_pred: Data,
@@ -198,7 +203,7 @@ def mean_squared_error(
     return mean_error(_SQUARED, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _SQUARED, rooted=True))
+@catalogued("values", "lower", partial(mean_error, _SQUARED, rooted=True), NON_NEGATIVE)
 def root_mean_squared_error(
     y_true: Data,
     y_pred: Data,
@@ -228,7 +233,7 @@ def root_mean_squared_error(
     return mean_error(_SQUARED, multioutput, True).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _SQUARED_LOG))
+@catalogued("values", "lower", partial(mean_error, _SQUARED_LOG), NON_NEGATIVE)
 def mean_squared_log_error(
     y_true: Data,
     y_pred: Data,
@@ -259,7 +264,7 @@ def mean_squared_log_error(
     return mean_error(_SQUARED_LOG, multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _ROOT_SQUARED_LOG, rooted=True))
+@catalogued("values", "lower", partial(mean_error, _ROOT_SQUARED_LOG, rooted=True), NON_NEGATIVE)
 def root_mean_squared_log_error(
     y_true: Data,
     y_pred: Data,
@@ -290,7 +295,7 @@ def root_mean_squared_log_error(
     return mean_error(_ROOT_SQUARED_LOG, multioutput, True).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _ABSOLUTE_PERCENTAGE))
+@catalogued("values", "lower", partial(mean_error, _ABSOLUTE_PERCENTAGE), NON_NEGATIVE)
 def mean_absolute_percentage_error(
     y_true: Data,
     y_pred: Data,
@@ -360,7 +365,7 @@ def _mean_pinball(alpha: float, multioutput: str | Data) -> Formula:
     return mean_error(_pinball(alpha), multioutput)
 
 
-@catalogued("values", "lower", _mean_pinball)
+@catalogued("values", "lower", _mean_pinball, NON_NEGATIVE)
 def mean_pinball_loss(
     y_true: Data,
     y_pred: Data,
@@ -395,7 +400,12 @@ def mean_pinball_loss(
 _LARGEST = _of_one_output("max_error", Sums.sum, Terms("max absolute"))
 
 
-@catalogued("values", "lower", _LARGEST)
+_EXTREME = Scale(
+    problem="The largest error has no interval: rows cannot tell of larger ones that they lack."
+)
+
+
+@catalogued("values", "lower", _LARGEST, _EXTREME)
 def max_error(y_true: Data, y_pred: Data) -> float:
     """The largest |true - pred|.
 
@@ -428,7 +438,7 @@ def _median_error(multioutput: str | Data) -> Formula:
     return _OfRows(finish, Values(_ABSOLUTE), partial(_check_outputs, average))
 
 
-@catalogued("values", "lower", _median_error)
+@catalogued("values", "lower", _median_error, NON_NEGATIVE)
 def median_absolute_error(
     y_true: Data,
     y_pred: Data,
@@ -481,7 +491,7 @@ def _r2(multioutput: str | Data | None, force_finite: bool) -> Formula:
     return Formula(finish, _SQUARED_AND_SPREAD)
 
 
-@catalogued("values", "higher", _r2)
+@catalogued("values", "higher", _r2, AT_MOST_ONE)
 def r2_score(
     y_true: Data,
     y_pred: Data,
@@ -527,7 +537,7 @@ def _explained_variance(multioutput: str | Data, force_finite: bool) -> Formula:
     return Formula(finish, _TWO_SPREADS)
 
 
-@catalogued("values", "higher", _explained_variance)
+@catalogued("values", "higher", _explained_variance, AT_MOST_ONE)
 def explained_variance_score(
     y_true: Data,
     y_pred: Data,
@@ -574,7 +584,7 @@ def _d2_pinball(multioutput: str | Data, alpha: float = 0.5) -> Formula:
     return _OfRows(finish, Values(terms), partial(_check_outputs, average))
 
 
-@catalogued("values", "higher", _d2_pinball)
+@catalogued("values", "higher", _d2_pinball, AT_MOST_ONE)
 def d2_pinball_score(
     y_true: Data,
     y_pred: Data,
@@ -607,7 +617,7 @@ def d2_pinball_score(
     return _d2_pinball(multioutput, alpha).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "higher", _d2_pinball)
+@catalogued("values", "higher", _d2_pinball, AT_MOST_ONE)
 def d2_absolute_error_score(
     y_true: Data,
     y_pred: Data,
@@ -667,7 +677,7 @@ def _deviance(power: float) -> Formula:
 _POISSON, _GAMMA = _deviance(1.0), _deviance(2.0)
 
 
-@catalogued("values", "lower", _deviance)
+@catalogued("values", "lower", _deviance, NON_NEGATIVE)
 def mean_tweedie_deviance(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, power: float = 0
 ) -> float:
@@ -695,7 +705,7 @@ def mean_tweedie_deviance(
     return _deviance(power).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", _POISSON)
+@catalogued("values", "lower", _POISSON, NON_NEGATIVE)
 def mean_poisson_deviance(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None
 ) -> float:
@@ -719,7 +729,7 @@ def mean_poisson_deviance(
     return _POISSON.of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", _GAMMA)
+@catalogued("values", "lower", _GAMMA, NON_NEGATIVE)
 def mean_gamma_deviance(y_true: Data, y_pred: Data, *, sample_weight: Data | None = None) -> float:
     """The mean gamma deviance, which measures relative error.
 
@@ -766,7 +776,7 @@ def _d2_tweedie(power: float) -> Formula:
     return _OfRows(finish, Values(terms, "finite"), check_outputs)
 
 
-@catalogued("values", "higher", _d2_tweedie)
+@catalogued("values", "higher", _d2_tweedie, AT_MOST_ONE)
 def d2_tweedie_score(
     y_true: Data, y_pred: Data, *, sample_weight: Data | None = None, power: float = 0
 ) -> float:

@@ -11,6 +11,9 @@ from .._statistics.queries import Measure
 from .._types import Data
 from .formula import Score, catalogued, remembered
 from .query_means import ListMean
+from .scales import (
+    SHARE,
+)
 
 __all__ = [
     "bpref", "hit_rate_at_k", "mean_average_precision_at_k", "ndcg_at_k", "precision_at_k",
@@ -33,7 +36,7 @@ def _precision(k: int, min_grade: float | None, empty: str) -> ListMean:
     return _mean("precision", check_cutoff(k), min_grade, empty)
 
 
-@catalogued("items", "higher", _precision)
+@catalogued("items", "higher", _precision, SHARE)
 def precision_at_k(
     y_true: Data,
     y_pred: Data,
@@ -81,7 +84,7 @@ def _recall(k: int, min_grade: float | None, empty: str) -> ListMean:
     return _mean("recall", check_cutoff(k), min_grade, empty)
 
 
-@catalogued("items", "higher", _recall)
+@catalogued("items", "higher", _recall, SHARE)
 def recall_at_k(
     y_true: Data,
     y_pred: Data,
@@ -132,7 +135,7 @@ def _average_precision(
     return _mean(f"average_precision_{denominator}", _any_cutoff(k), min_grade, empty)
 
 
-@catalogued("items", "higher", _average_precision)
+@catalogued("items", "higher", _average_precision, SHARE)
 def mean_average_precision_at_k(
     y_true: Data,
     y_pred: Data,
@@ -184,7 +187,7 @@ def _ndcg(k: int | None, gain: str, empty: str) -> ListMean:
     return _mean("ndcg" if gain == "linear" else "ndcg_exponential", _any_cutoff(k), None, empty)
 
 
-@catalogued("items", "higher", _ndcg)
+@catalogued("items", "higher", _ndcg, SHARE)
 def ndcg_at_k(
     y_true: Data,
     y_pred: Data,
@@ -234,7 +237,7 @@ def _reciprocal_rank(k: int | None, min_grade: float | None, empty: str) -> List
     return _mean("reciprocal_rank", _any_cutoff(k), min_grade, empty)
 
 
-@catalogued("items", "higher", _reciprocal_rank)
+@catalogued("items", "higher", _reciprocal_rank, SHARE)
 def reciprocal_rank_at_k(
     y_true: Data,
     y_pred: Data,
@@ -282,7 +285,7 @@ def _hit_rate(k: int, min_grade: float | None, empty: str) -> ListMean:
     return _mean("hit", check_cutoff(k), min_grade, empty)
 
 
-@catalogued("items", "higher", _hit_rate)
+@catalogued("items", "higher", _hit_rate, SHARE)
 def hit_rate_at_k(
     y_true: Data,
     y_pred: Data,

@@ -14,7 +14,7 @@ from .._types import Array, Label, Value
 
 _OWN_COLUMNS = {
     "model", "metric", "value", "n", "reason", "labels", "matrix", "low", "high", "standard_error",
-    "p_value", "error_bound", "overall",
+    "p_value", "p_adjusted", "method", "error_bound", "overall",
 }  # fmt: skip
 
 

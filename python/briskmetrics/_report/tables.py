@@ -7,8 +7,8 @@ from typing import NamedTuple
 from .._types import Value
 from .results import Results
 
-NUMBER_COLUMNS = ("value", "error_bound", "n", "low", "high", "p_value")
-_HIDDEN = ("standard_error", "labels", "reason")
+NUMBER_COLUMNS = ("value", "error_bound", "n", "low", "high", "p_value", "p_adjusted")
+_HIDDEN = ("standard_error", "method", "labels", "reason")
 # Markup, mentions, emoji, mathematics and bare links. An underscore within a word is no markup.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$@#!:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
 _LARGEST_MATRIX = 12

@@ -48,7 +48,7 @@ class Cells(NamedTuple):
     def distinct(self) -> tuple[Array, Self]:
         """Each cell's place among the distinct ones, and those, in order of their slots."""
         places, codes = factorize(self.codes, "cells")
-        ranks = np.empty(len(codes), np.uint32)
+        ranks = np.empty(len(codes), np.int32)
         ranks[order := np.argsort(codes)] = np.arange(len(codes))
         return ranks[places], type(self)(codes[order], self.bits)
 

@@ -6,7 +6,17 @@ import threading
 from collections.abc import Collection
 from typing import Self
 
+from .._engine import container, saving
+from .._engine.batch import Batch, Named
+from .._engine.flattening import Flattening, dimensions
+from .._engine.outputs import NO_OUTPUTS, Outputs
+from .._engine.plan import Layout, Plan, Request
+from .._engine.results import results_of
+from .._engine.state import State
+from .._engine.stream import Stream
+from .._engine.unit_summaries import checked_level
 from .._errors import InputError, public
+from .._inputs.keys import key_column
 from .._inputs.scalars import as_label, is_label
 from .._io.locations import Locator
 from .._metrics.metric import Metric, MetricLike, metric_list
@@ -14,14 +24,6 @@ from .._options import bad_option, check_real
 from .._report.report import Report
 from .._statistics.protocol import Tree
 from .._types import Data, Label
-from . import container, saving
-from .batch import Batch, Named
-from .flattening import Flattening, dimensions
-from .outputs import NO_OUTPUTS, Outputs
-from .plan import Layout, Plan, Request
-from .results import results_of
-from .state import State
-from .stream import Stream
 
 
 def checked_request(
@@ -55,6 +57,9 @@ class Evaluator:
         from_logits: Whether `y_score` holds logits. Without it, they are never assumed.
         class_axis: The axis of `y_score` that runs over classes, such as 1 for (N, C, H, W). By
             default it is the last.
+        confidence: A level such as 0.95, which adds intervals and each later model's paired
+            difference from the first. They hold no more rows than the metrics do.
+        seed: Fixes how rows and clusters are dealt into buckets, for those intervals.
 
     Raises:
         ValueError: For an unknown metric, a bad option, or two metrics of the same name.
@@ -77,9 +82,14 @@ class Evaluator:
         ignore_index: Label | None = None,
         from_logits: bool = False,
         class_axis: int | None = None,
+        confidence: float | None = None,
+        seed: int = 0,
     ) -> None:
         outputs = Outputs.checked(classes, ignore_index, from_logits, class_axis)
-        self._request = checked_request(metrics, threshold, pos_label)._replace(outputs=outputs)
+        confidence, seed = checked_level(confidence, seed)
+        self._request = checked_request(metrics, threshold, pos_label)._replace(
+            outputs=outputs, confidence=confidence, seed=seed
+        )
         self._stream: Stream | None = None
         self._lock = threading.Lock()
 
@@ -97,6 +107,11 @@ class Evaluator:
     def pos_label(self) -> Label | None:
         """The class that high scores speak for, if it was given."""
         return self._request.pos_label
+
+    @property
+    def confidence(self) -> float | None:
+        """The level of the intervals, if there are any."""
+        return self._request.confidence
 
     def _stream_for(self, layout: Layout) -> Stream:
         """All batches must bring the same inputs."""
@@ -116,6 +131,7 @@ class Evaluator:
         sample_weight: Data | None = None,
         by: Named | None = None,
         groups: Data | None = None,
+        clusters: Data | None = None,
     ) -> Self:
         """Adds a batch, which may be empty. A batch that is refused changes nothing.
 
@@ -131,6 +147,8 @@ class Evaluator:
             sample_weight: A weight for each row. Like `by`, it may have one for each whole mask.
             by: A column, or a dict or frame of columns, to report each of their groups.
             groups: For group AUC only: each row's user, or whatever else rows are ranked within.
+            clusters: For intervals: each row's user, or whatever else shares errors. A cluster may
+                span batches, and evaluators that are merged.
 
         Returns:
             This evaluator.
@@ -140,11 +158,15 @@ class Evaluator:
             ValueError: If a metric lacks an input, an input plays no part, lengths differ, or the
                 inputs are not those of earlier batches.
         """
+        if clusters is not None and self.confidence is None:
+            raise ValueError("clusters only affects intervals: pass confidence=0.95 to Evaluator.")
         outputs = self._request.outputs
         if outputs is NO_OUTPUTS and dimensions(y_true) < 2:
-            return self._add(Batch(y_true, y_pred, y_score, sample_weight, by, groups))
+            return self._add(Batch(y_true, y_pred, y_score, sample_weight, by, groups, clusters))
         flattening = Flattening(outputs, y_true, y_score, self._stream is None)
         batch = flattening.batch(y_pred, y_score, sample_weight, by, groups)
+        if clusters is not None:
+            batch.set_clusters(flattening.alongside(clusters, "clusters", key_column))
         try:
             return self._add(batch)
         except InputError as error:
@@ -179,8 +201,7 @@ class Evaluator:
         """Adds the rows of another evaluator of the same metrics and inputs, which is unchanged.
 
         Args:
-            other: An evaluator with the same metrics, threshold, positive class, models and `by`
-                columns.
+            other: An evaluator with the same metrics, options, models and `by` columns.
 
         Returns:
             This evaluator.
@@ -192,7 +213,7 @@ class Evaluator:
             raise bad_option("other", "an Evaluator", other)
         mine, theirs = (repr([m._as_data() for m in each.metrics]) for each in (self, other))
         is_same_class = self.pos_label == other.pos_label or other._request.by_function
-        is_same_model = self._request.outputs == other._request.outputs
+        is_same_model = self._request[4:] == other._request[4:]
         if (mine, self.threshold) != (theirs, other.threshold) or not (
             is_same_class and is_same_model
         ):
@@ -205,18 +226,25 @@ class Evaluator:
             entries = {(entry.metric.name, entry.model): entry for entry in plan.entries}
             with self._lock:
                 stream = self._stream_for(plan.layout)
-                matched = {
-                    part: summaries[twin]
+                twins = {
+                    part: twin
                     for entry in stream.plan.entries
                     for part, twin in zip(
                         entry.parts, entries[entry.metric.name, entry.model].parts, strict=True
                     )
                 }
+                units = state.units
+                if units is not None:
+                    by_cell = dict(zip(plan.by_unit, units.summaries, strict=True))
+                    own = [by_cell[twins[p]].under(p.need.positive) for p in stream.plan.by_unit]
+                    units = units._replace(summaries=own).after(stream.next_row)
                 stream.push(
                     state._replace(
+                        units=units,
                         summaries=[
-                            matched[part].under(part.need.positive) for part in stream.plan.parts
-                        ]
+                            summaries[twins[part]].under(part.need.positive)
+                            for part in stream.plan.parts
+                        ],
                     )
                 )
                 self._stream = stream
@@ -235,7 +263,11 @@ class Evaluator:
         """
         if (snapshot := self._snapshot()) is None:
             raise ValueError("There are no rows to evaluate: the input is empty.")
-        return Report(results_of(*snapshot))
+        if self.confidence is None:
+            return Report(results_of(*snapshot))
+        from .._intervals.reports import reported
+
+        return Report(reported(*snapshot))
 
     def save(self, path: str | os.PathLike[str], *, filesystem: object = None) -> None:
         """Writes the state as plain data. The file is replaced whole or not at all.
@@ -302,6 +334,7 @@ class Evaluator:
 
     def __repr__(self) -> str:
         options = {"threshold": self.threshold, "pos_label": self.pos_label}
+        options |= {"confidence": self.confidence, "seed": self._request.seed or None}
         options |= self._request.outputs.given()
         shown = "".join(
             f", {name}={value!r}" for name, value in options.items() if value is not None
