@@ -56,7 +56,6 @@ def test_contiguous_queries(race):
 
 
 def polars_ndcg(logs):
-    """Sorting within each group was the quickest of the ways that were tried."""
     grade = pl.col("grade")
     found, best = grade.sort_by("score", descending=True), grade.sort(descending=True)
     lists = logs.lazy().group_by("query").agg(found=found.head(10), best=best.head(10)).collect()

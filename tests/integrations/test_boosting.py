@@ -179,9 +179,9 @@ def xgboost_curve(params, data, metric, rounds=2, **options):
 @pytest.mark.parametrize("gain", ["exponential", "linear"])
 @pytest.mark.parametrize("k", [3, 50])
 def test_ndcg_is_the_libraries_own(gain, k):
-    """Initial scores break all ties. Both libraries give 1 to a query without a relevant row."""
+    """Initial scores break all ties. A query with nothing relevant adds 1, whatever its weight."""
     start, weights = np.random.default_rng(0).random(len(GRADES)), 0.5 + WEIGHTS[: len(SIZES)]
-    empty = np.average(np.bincount(QUERIES, GRADES) == 0, weights=weights)
+    empty = np.sum(np.bincount(QUERIES, GRADES) == 0) / weights.sum()
     assert empty > 0
     metric, log = bm.metric("ndcg_at_k", name="ours", k=k, gain=gain), {}
     params = {"objective": "lambdarank", "metric": "ndcg", "eval_at": [k]}
@@ -190,9 +190,7 @@ def test_ndcg_is_the_libraries_own(gain, k):
     options = {"feval": lightgbm_metric(metric), "callbacks": [lightgbm.record_evaluation(log)]}
     lightgbm.train(LIGHTGBM | params, data, 3, [data], **options)
     own = log["training"][f"ndcg@{k}"]
-    # LightGBM adds 1 for such a query whatever its weight.
-    unweighted = np.sum(np.bincount(QUERIES, GRADES) == 0) / weights.sum()
-    assert np.add(log["training"]["ours"], unweighted) == pytest.approx(own, abs=1e-6)
+    assert np.add(log["training"]["ours"], empty) == pytest.approx(own, abs=1e-6)
 
     params = {"objective": "rank:ndcg", "eval_metric": [f"ndcg@{k}", f"ndcg@{k}-"]}
     data = xgboost.DMatrix(X, GRADES, group=SIZES, weight=weights, base_margin=start)

@@ -122,6 +122,7 @@ def _sample(
     leaves = chosen._leaves()
     has_rule = pos_label is not None or any(leaf.threshold is not None for leaf in leaves)
     rule = positive_rule(leaves, pos_label, ()) if has_rule else None
+    chosen = chosen if groups is None else chosen._in_long_format()
     formula, needs = chosen._bound(("y_pred", "y_score"), rule)
     is_used = any(need.positive for need in needs) or any(m._measures_a_class() for m in leaves)
     require(
@@ -129,7 +130,10 @@ def _sample(
     )
     # Elsewhere `groups` means clusters, and ignoring it would give too narrow an interval.
     if groups is not None and not chosen.needs_groups:
-        raise ValueError("groups is only for group_auc. To resample whole users, pass clusters.")
+        raise ValueError(
+            "groups is only for group_auc and ranking metrics. To resample whole users, pass "
+            "clusters."
+        )
     weights = None if sample_weight is None else sample_weights(sample_weight)
     rest = weights, None, checked_groups(groups) if chosen.needs_groups else None
     columns = {
@@ -169,7 +173,7 @@ def confidence_interval(
         stratify: True keeps the size of each class in every replicate, and a column keeps that of
             each of its values.
         sample_weight: A weight for each row, which it keeps when it is drawn.
-        groups: For group AUC only: each row's user.
+        groups: For group AUC and ranking metrics in long format: each row's user or query.
         **options: For the metric, such as `threshold=0.5` or `beta=2`.
 
     Returns:
@@ -224,7 +228,7 @@ def compare(
         stratify: True keeps the size of each class in every replicate, and a column keeps that of
             each of its values.
         sample_weight: A weight for each row, which it keeps when it is drawn.
-        groups: For group AUC only: each row's user.
+        groups: For group AUC and ranking metrics in long format: each row's user or query.
         **options: For the metric, such as `threshold=0.5` or `beta=2`.
 
     Returns:

@@ -146,7 +146,7 @@ def _contiguous(column: Column) -> Column:
     if isinstance(column, Coded):
         return Coded(np.asarray(column.codes), column.names)
     if isinstance(column, Ragged):
-        return Ragged(_contiguous(column.items), column.bounds, column.width)
+        return Ragged(_contiguous(column.items), column.bounds, column.width, column.grades)
     return np.asarray(column) if isinstance(column, Chunked) else column
 
 

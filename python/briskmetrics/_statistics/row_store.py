@@ -19,6 +19,13 @@ def _kind(column: Column) -> object:
     return type(column.names[0]) if isinstance(column, Coded) else type(column) is Ragged
 
 
+def _ends(column: Column) -> tuple[int, int] | None:
+    """Of a long column of wide integers, which is quicker to keep and to read when narrowed."""
+    if type(column) is not np.ndarray or column.dtype != np.int64 or len(column) < 1 << 16:
+        return None
+    return int(column.min()), int(column.max())
+
+
 class RowStore(NamedTuple):
     """Columns by name: "y_true", the models', and any of "weight", "slot" and "groups"."""
 
@@ -30,13 +37,16 @@ class RowStore(NamedTuple):
     ) -> Self:
         """Copies of loaded columns. The `classes` of the truth, if it has any, make it smaller."""
         columns = {name: store.keep(column) for name, column in models.items()}
-        columns["y_true"] = store.keep(rows.truth, (classes[0], classes[-1]) if classes else None)
+        ends = (classes[0], classes[-1]) if classes else None
+        if ends is None and rows.groups is not None:
+            ends = _ends(rows.truth)  # Grades.
+        columns["y_true"] = store.keep(rows.truth, ends)
         if rows.weights is not None:
             columns["weight"] = store.keep(rows.weights)
         if rows.slots is not None:
             columns["slot"] = store.keep(rows.slots[0], (0, rows.slots[1]))
         if rows.groups is not None:
-            columns["groups"] = store.keep(rows.groups)
+            columns["groups"] = store.keep(rows.groups, _ends(rows.groups))
         return cls(columns)
 
     def filled(self, known: Columns, model: str, slot_count: int | None) -> Columns:
