@@ -9,7 +9,7 @@ from .._engine.results import over_slots
 from .._metrics.formula import Formula
 from .._metrics.scales import Scale
 from .._statistics.protocol import Weighed
-from .._statistics.regrouping import summed
+from .._statistics.regrouping import summing
 from .._statistics.units import ALL_BITS, Cells, LeftOut
 from .._types import Array
 from . import ends
@@ -40,6 +40,7 @@ class Jackknife:
     ) -> None:
         self._name, self._formula, self._scale, self._cells = name, formula, scale, cells
         self._slots, self._count, self._plain = cells.slots, count, plain
+        self._sum = summing(self._slots, count)
 
     @np.errstate(all="ignore")
     def estimates(
@@ -56,9 +57,6 @@ class Jackknife:
             else self._of_value(moves[first], settings)
             for first, *second in contrasts
         ]
-
-    def _sum(self, by_cell: Array) -> Array:
-        return summed(by_cell, self._slots, self._count)
 
     def _lost(self, whole: Array, rest: Array) -> Array:
         whole = np.asarray(whole).take(self._slots, axis=-1)

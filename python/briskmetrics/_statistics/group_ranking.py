@@ -10,9 +10,10 @@ from .._inputs.labels import factorize, label_vector, unsupported
 from .._inputs.numbers import unequal_lengths, vector
 from .._inputs.positive import GREATER
 from .._types import Array, Value
-from .protocol import Columns, Draws, Replicates, Summary
+from .protocol import Columns, Draws, Replicates, Summary, Weighed
 from .ranking import NEGATIVE, PAIRS, POSITIVE, TURNS_BACK, WINS, Ranking, Wanted, binary_fields
 from .sums import SUM, Sums, resampled
+from .units import LeftOut, Units
 
 WITH_BOTH_CLASSES = 3
 TURNS_BACK_MESSAGE = (
@@ -74,6 +75,13 @@ class GroupRanking(Ranking):
             fields.tolist() if np.ndim(fields) == 1 and type(fields) is not list else fields,
             SUM * 4,
         )
+
+    def leave_out(self, columns: Columns, units: Units) -> LeftOut[Weighed] | None:
+        """Each group's area is found once, unless some group lies in two units."""
+        by_cell = self.read(columns._replace(slots=units.as_slots))
+        if by_cell.rows.sum() != np.sum(self.read(columns).rows):
+            return None
+        return LeftOut.of(by_cell, units.cells, units.slot_count, lambda sums: sums)
 
     def resample(
         self, models: Sequence[Columns], observed: Value, draws: Draws

@@ -1,6 +1,6 @@
 """Slots of one summary merged with each other, by nothing but its `take` and `merge`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -61,15 +61,23 @@ def without_each[S: Mergeable](summary: S, targets: Array, count: int) -> S:
     return outside.take(np.argsort(order))
 
 
+def summing(targets: Array, count: int) -> Callable[[Array], Array]:
+    """What adds up the last axis of a table by target."""
+    is_sorted = bool((targets[1:] >= targets[:-1]).all())
+    order = slice(None) if is_sorted else np.argsort(targets, kind="stable")
+    bounds = np.searchsorted(targets[order], np.arange(count + 1))
+    used = np.flatnonzero(np.diff(bounds))
+
+    def summed(table: Array) -> Array:
+        totals = np.zeros((*table.shape[:-1], count), table.dtype)
+        totals[..., used] = np.add.reduceat(table[..., order], bounds[used], axis=-1)
+        return totals
+
+    return summed
+
+
 def summed(table: Array, targets: Array, count: int) -> Array:
-    """The last axis of a table, added up by target."""
-    if (np.diff(targets) < 0).any():
-        order = np.argsort(targets, kind="stable")
-        table, targets = table.take(order, axis=-1), targets[order]
-    starts = np.flatnonzero(np.diff(targets, prepend=-1))
-    totals = np.zeros((*table.shape[:-1], count), table.dtype)
-    totals[..., targets[starts]] = np.add.reduceat(table, starts, axis=-1)
-    return totals
+    return summing(targets, count)(table)
 
 
 def summed_without_each(table: Array, targets: Array, count: int) -> Array:
