@@ -300,7 +300,9 @@ def test_merging_and_computing_change_nothing_else():
     early = first.compute()
     first.merge(second).merge(bm.Evaluator("auc"))
     assert [each["auc"] for each in (early, first.compute(), second.compute())] == [1, 0.5, 0]
-    assert first.merge(first).compute().rows()[0]["n"] == 8
+    with pytest.raises(ValueError, match="count twice"):
+        first.merge(first)
+    assert first.compute().rows()[0]["n"] == 4
 
 
 def test_models_may_come_in_any_order():

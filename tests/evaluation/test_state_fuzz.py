@@ -56,7 +56,9 @@ def survives(data, name):
     """Whether the state could be used. Any exception but ValueError fails the test."""
     try:
         evaluator = bm.Evaluator._from_bytes(data)
-        report = completed(evaluator.merge(copy.deepcopy(evaluator)), name.split()[0]).compute()
+        twin = copy.deepcopy(evaluator)
+        twin._provenance = type(twin._provenance)()  # Or the merge would be refused untried.
+        report = completed(evaluator.merge(twin), name.split()[0]).compute()
         report.rows(), repr(report).encode()
     except ValueError:
         return False

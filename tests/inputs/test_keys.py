@@ -374,7 +374,8 @@ def test_nanoseconds_need_no_pandas():
         for dtype in "M8[ns]", "m8[ns]":
             keys = np.array([1001, 1000, 1002, 1001]).astype(dtype)
             evaluator = bm.Evaluator("mae").update([0] * 4, [1, 1, 3, 3], by=keys)
-            found = evaluator.merge(pickle.loads(pickle.dumps(evaluator))).compute()["mae"]
+            other = bm.Evaluator("mae").update([0] * 4, [1, 1, 3, 3], by=keys)
+            found = evaluator.merge(pickle.loads(pickle.dumps(other))).compute()["mae"]
             print(*found.values(), list(found)[1])"""
     assert in_new_process(program).splitlines() == [
         "1.0 2.0 3.0 1970-01-01 00:00:00.000001 +1ns",

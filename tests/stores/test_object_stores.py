@@ -2,9 +2,14 @@
 
 import gzip
 import io
+import os
+import re
+import subprocess
+import sys
 import threading
 import traceback
 import zipfile
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -12,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from sklearn.metrics import mean_absolute_error
+from sklearn.metrics import mean_absolute_error, roc_auc_score
 from werkzeug.wrappers import Response
 
 import briskmetrics as bm
@@ -259,3 +264,28 @@ def test_arguments_that_would_have_no_effect(s3):
     refusal(lambda: rows(("nosuch://me:dummy@a/b", {})), "nosuch://a/b cannot be opened.*fsspec")
     with pytest.raises(TypeError, match=r"filesystem must be .* not str"):
         rows(("a.csv", {"filesystem": "s3"}))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the example is a shell script")
+def test_the_daily_job(s3, tmp_path):
+    """The new model is the better one on Monday, and breaks on Tuesday."""
+    examples = Path(__file__).parents[2] / "examples"
+    logs = pd.read_csv(examples / "predictions.csv").rename(columns={"a": "old", "b": "new"})
+    days = {"mon": logs[::2], "tue": logs[1::2].assign(new=lambda day: 1 - day["new"])}
+    (command := tmp_path / "briskmetrics").write_text(
+        f'#!/bin/sh\nexec "{sys.executable}" -m briskmetrics "$@"\n'
+    )
+    command.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    for (name, day), status, word in zip(days.items(), (0, 3), ("passed", "failed"), strict=True):
+        for part in range(2):
+            s3.put(f"day={name}/part-{part}.parquet", encoded(day[part::2], "parquet"))
+        job = ["sh", examples / "daily_job.sh", s3.url(f"day={name}/"), f"{name}.state"]
+        done = subprocess.run(job, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        assert f"Gate {word}" in done.stderr
+        assert f"Gate {word}" in (tmp_path / "week.html").read_text("utf-8")
+    both = pd.concat(days.values())
+    assert f"{roc_auc_score(both['click'], both['new']):.6f}  2,000" in done.stdout
+    for name in ("mon.state", "tue.state", "week.html"):
+        assert not re.search(b"DUMMYACCESSKEY|dummy", (tmp_path / name).read_bytes())

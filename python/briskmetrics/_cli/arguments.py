@@ -19,6 +19,7 @@ _OPTIONAL_VALUES = {
 _EXAMPLES = """examples:
   briskmetrics eval predictions.csv --true click --score a,b --by country
   briskmetrics eval study.csv --true outcome --score marker --ci --best-threshold
+  briskmetrics merge *.state --fail-if-worse ne:0.001 --report week.html
   briskmetrics score solution.csv submission.csv --on id --true items --pred items -m map@12"""
 
 
@@ -155,7 +156,7 @@ def _parser() -> argparse.ArgumentParser:
         return own
 
     evaluate = command("eval", "metrics of files that hold the truth and predictions", "FILE...")
-    evaluate.add_argument("files", metavar="FILE", nargs="+", help="a file, a folder or a glob")
+    evaluate.add_argument("files", metavar="FILE", nargs="+", help="a file, folder, glob or URL")
     _add_shared_options(evaluate)
 
     score = command(
@@ -165,6 +166,13 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("submission", metavar="SUBMISSION", help="the predictions or scores")
     score.add_argument("--on", metavar="COL", required=True, help="the id column of both files")
     _add_shared_options(score)
+
+    merge = command("merge", "metrics of all rows of states that --save-state wrote")
+    merge.add_argument("states", metavar="STATE", nargs="+", help="a file, a URL or a glob")
+    _add_output_options(merge)
+
+    for saves in evaluate, score, merge:
+        saves.add_argument("--save-state", metavar="OUT", help="also save what `merge` needs")
 
     trec = command("trec", "ranking metrics of retrieval runs, as trec_eval has them")
     trec.add_argument("qrels", metavar="QRELS", help="the judgments, in TREC's or BEIR's format")

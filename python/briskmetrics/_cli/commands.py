@@ -9,7 +9,9 @@ from typing import Any
 from .._engine.slices import Quantiles, quantiles
 from .._errors import UsageError, require
 from .._evaluate.evaluate import Progress, default_metrics, evaluate
+from .._evaluate.evaluator import Evaluator
 from .._evaluate.submission import Submission
+from .._io.locations import check_writable
 from .._io.scan import column_names
 from .._metrics.metric import Metric, metric
 from .._report.report import Report
@@ -25,6 +27,10 @@ def run(options: argparse.Namespace) -> int:
         print(listing())
         return 0
     output = Output(options)
+    if getattr(options, "save_state", None) is not None:
+        check_writable(options.save_state)
+    if options.command == "merge":
+        return output.deliver(_saved(Evaluator.load(options.states), options.save_state))
     if output.gates and options.ci is None:
         options.ci = 0.95
     _check(options)
@@ -32,6 +38,14 @@ def run(options: argparse.Namespace) -> int:
         read = _of_runs if options.command == "trec" else partial(_evaluated, progress=progress)
         report = read(options, output)
     return output.deliver(report)
+
+
+def _saved(evaluator: Evaluator, path: str | None) -> Report:
+    """Its report. A state that gives none is not saved."""
+    report = evaluator.compute()
+    if path is not None:
+        evaluator.save(path)
+    return report
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -161,7 +175,9 @@ def _evaluated(options: argparse.Namespace, output: Output, progress: Progress) 
         w for text in options.na_values for w in text.split(",") if w
     ]
     # `evaluate` chooses metrics by itself, unless something must be added to its choice.
-    if not metrics and (options.plot or options.best_threshold or output.gates):
+    if not metrics and (
+        options.plot or options.best_threshold or output.gates or options.save_state
+    ):
         given = columns(bool(options.best_threshold))
         metrics = default_metrics(source, **given, **shared, plot=bool(options.plot))
     if options.best_threshold:
@@ -174,16 +190,20 @@ def _evaluated(options: argparse.Namespace, output: Output, progress: Progress) 
         each.takes in ("scores", "probabilities") or each.threshold is not None for each in metrics
     )
     are_scores |= options.groups is not None and any(each.takes == "items" for each in metrics)
-    return evaluate(
-        source,
-        metrics or None,
-        **columns(are_scores),
-        **shared,
-        sample_weight=options.weight,
-        by=_groups(options.by, true_files, encoding),
-        drop_nulls=options.drop_nulls,
-        confidence=options.ci,
-        clusters=options.clusters,
-        progress=progress,
-        **_bootstrap(options),
+    reading = (
+        columns(are_scores)
+        | shared
+        | {
+            "sample_weight": options.weight,
+            "by": _groups(options.by, true_files, encoding),
+            "drop_nulls": options.drop_nulls,
+            "clusters": options.clusters,
+            "progress": progress,
+        }
     )
+    settings = _bootstrap(options) | {"confidence": options.ci}
+    if options.save_state is None:
+        return evaluate(source, metrics or None, **reading, **settings)
+    require(options.resamples is None, "a state cannot keep --resamples; leave one out", UsageError)
+    settings |= {name: reading.pop(name) for name in ("threshold", "pos_label")}
+    return _saved(Evaluator(metrics, **settings).update_from(source, **reading), options.save_state)

@@ -61,6 +61,7 @@ class Output:
     def deliver(self, report: Report) -> int:
         """Returns the exit status."""
         options = self._options
+        require(report.by or not options.overall, "--overall needs groups (--by)", UsageError)
         try:
             verdicts = [report.gate(*gate) for gate in self.gates]
         except KeyError as error:

@@ -4,13 +4,15 @@ import contextlib
 import copy
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .._distributed import engine_for
-from .._engine.plan import Request
+from .._engine.batch import Batch
+from .._engine.plan import Plan, Request
 from .._engine.results import results_of
 from .._engine.selection import By, Matrix, Models, Selection
 from .._engine.slices import Slices, checked_values
@@ -18,18 +20,18 @@ from .._engine.stream import Stream
 from .._errors import UsageError, public, require
 from .._inputs.labels import label_list
 from .._inputs.positive import as_class
+from .._inputs.scalars import as_label, is_label
 from .._io.batch import Role, SourceBatch
 from .._io.options import ReadOptions
 from .._io.paths import is_paths
 from .._io.scan import DerivedSource, scan
 from .._io.tables import table_names
-from .._metrics.metric import Metric, MetricLike, metric
+from .._metrics.metric import Metric, MetricLike, metric, metric_list
 from .._metrics.probability import log_loss
-from .._options import check_flag
+from .._options import bad_option, check_flag, check_real
 from .._report.report import Report
 from .._report.results import Results
 from .._types import Array, Label
-from .evaluator import checked_request
 from .submission import Submission, joined
 
 if TYPE_CHECKING:
@@ -47,6 +49,18 @@ _FOR_INTERVALS = {
     "stratify": False,
     "seed": 0,
 }
+
+
+def checked_request(
+    metrics: MetricLike | Collection[MetricLike], threshold: float | None, pos_label: Label | None
+) -> Request:
+    if pos_label is not None and not is_label(pos_label):
+        raise bad_option("pos_label", "a class, such as a number or a string", pos_label)
+    if threshold is not None:
+        threshold = check_real("threshold", threshold, -math.inf, math.inf)
+    return Request(
+        metric_list(metrics), threshold, None if pos_label is None else as_label(pos_label)
+    )
 
 
 class Job(NamedTuple):
@@ -169,26 +183,14 @@ class Job(NamedTuple):
         settings: "Settings | None",
         batches: Iterator[SourceBatch],
     ) -> tuple[Results | None, int]:
-        selection, stream, rows, dropped = self.selection, None, 0, 0
         all_rows = None
         if settings is not None and request.confidence is None:
             from .._intervals.all_rows import AllRows
 
             all_rows = AllRows(
-                Role.ITEMS in selection.roles(request.metrics).values(), settings.seed
+                Role.ITEMS in self.selection.roles(request.metrics).values(), settings.seed
             )
-        for raw in batches:
-            if raw.rows:
-                with selection.locating_errors(raw.locate):
-                    if stream is None:
-                        selection, request = _typed(selection, request, raw)
-                        stream = Stream(selection.plan(request))
-                    stream.add(batch := selection.batch(raw.columns))
-                    if all_rows is not None:
-                        all_rows.add(stream.plan, batch)
-            rows, dropped = rows + raw.rows, dropped + raw.dropped
-            if self.progress is not None:
-                self.progress(rows, raw.progress)
+        stream, dropped = self._streamed(request, all_rows and all_rows.add, batches)
         if stream is None or (state := stream.state()) is None:
             return None, dropped
         if settings is None:
@@ -197,6 +199,44 @@ class Job(NamedTuple):
 
         held = all_rows.joined(stream.plan.layout.by, state.keys) if all_rows else None
         return reported(stream.plan, state, settings, held), dropped
+
+    def _streamed(
+        self,
+        request: Request,
+        also: Callable[[Plan, Batch], None] | None,
+        batches: Iterator[SourceBatch],
+    ) -> tuple[Stream | None, int]:
+        """The stream, if there are any rows, and how many were dropped. `also` sees each batch."""
+        selection, stream, rows, dropped = self.selection, None, 0, 0
+        for raw in batches:
+            if raw.rows:
+                with selection.locating_errors(raw.locate):
+                    if stream is None:
+                        selection, request = _typed(selection, request, raw)
+                        stream = Stream(selection.plan(request))
+                    stream.add(batch := selection.batch(raw.columns))
+                    if also is not None:
+                        also(stream.plan, batch)
+            rows, dropped = rows + raw.rows, dropped + raw.dropped
+            if self.progress is not None:
+                self.progress(rows, raw.progress)
+        return stream, dropped
+
+    def stream(self, request: Request) -> tuple[Stream | None, int]:
+        """As `results`, but stopping short of them, so that more rows can follow."""
+        plan, roles = self.selection.plan(request), self.selection.roles(request.metrics)
+        if (engine := engine_for(self.source, roles)) is None:
+            consume = functools.partial(self._streamed, request, None)
+            return scan(self.source, roles, consume, **vars(self.options))
+        from .._distributed.gather import gathered
+
+        state, dropped = gathered(engine, self.selection, plan, self.options)
+        if state is None:
+            return None, dropped
+        (stream := Stream(plan)).push(state)
+        if self.progress is not None:
+            self.progress(int(np.sum(state.rows)), 1.0)
+        return stream, dropped
 
 
 def _typed(selection: Selection, request: Request, first: SourceBatch) -> tuple[Selection, Request]:

@@ -1,9 +1,8 @@
 """Metrics over any number of batches."""
 
-import math
 import os
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Self
 
 from .._engine import container, saving
@@ -11,31 +10,23 @@ from .._engine.batch import Batch, Named
 from .._engine.flattening import Flattening, dimensions
 from .._engine.outputs import NO_OUTPUTS, Outputs
 from .._engine.plan import Layout, Plan, Request
+from .._engine.provenance import Provenance
 from .._engine.results import results_of
+from .._engine.selection import By, Matrix, Models, Selection
 from .._engine.state import State
 from .._engine.stream import Stream
 from .._engine.unit_summaries import checked_level
-from .._errors import InputError, public
+from .._errors import InputError, UsageError, public, require
 from .._inputs.keys import key_column
-from .._inputs.scalars import as_label, is_label
-from .._io.locations import Locator
-from .._metrics.metric import Metric, MetricLike, metric_list
-from .._options import bad_option, check_real
+from .._io.locations import Location, Locator
+from .._io.options import ReadOptions
+from .._io.paths import list_files
+from .._metrics.metric import Metric, MetricLike
+from .._options import bad_option, check_flag
 from .._report.report import Report
 from .._statistics.protocol import Tree
 from .._types import Data, Label
-
-
-def checked_request(
-    metrics: MetricLike | Collection[MetricLike], threshold: float | None, pos_label: Label | None
-) -> Request:
-    if pos_label is not None and not is_label(pos_label):
-        raise bad_option("pos_label", "a class, such as a number or a string", pos_label)
-    if threshold is not None:
-        threshold = check_real("threshold", threshold, -math.inf, math.inf)
-    return Request(
-        metric_list(metrics), threshold, None if pos_label is None else as_label(pos_label)
-    )
+from .evaluate import Job, Progress, checked_request
 
 
 @public
@@ -91,6 +82,7 @@ class Evaluator:
             outputs=outputs, confidence=confidence, seed=seed
         )
         self._stream: Stream | None = None
+        self._provenance = Provenance()
         self._lock = threading.Lock()
 
     @property
@@ -178,8 +170,89 @@ class Evaluator:
             if batch.rows:
                 stream.plan.check_groups(batch.groups)
                 stream.add(batch)
-                self._stream = stream
+                if self._stream is None:
+                    self._stream, self._provenance = stream, self._provenance.begun()
         return self
+
+    def update_from(
+        self,
+        source: object,
+        *,
+        y_true: Matrix,
+        y_pred: Models | None = None,
+        y_score: Models | None = None,
+        sample_weight: str | None = None,
+        by: By | None = None,
+        groups: str | None = None,
+        clusters: str | None = None,
+        drop_nulls: bool = False,
+        na_values: str | Collection[str] | None = None,
+        encoding: str | None = None,
+        filesystem: object = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Adds all rows of a source, as `evaluate` reads it. One that is refused changes nothing.
+
+        Args:
+            source: A table, a stream, paths or URLs, a `Submission`, or a Dask or Spark frame. Of
+                the last two, any rows that the metrics hold come to this process.
+            y_true: The column of true labels, values or relevant items, or a list of several.
+            y_pred: The column of predictions, or a list with one for each model.
+            y_score: The column of scores, a list with one for each model, or `{class: column}`.
+            sample_weight: The column of weights.
+            by: One or more columns, to report each of their groups.
+            groups: The column within whose values rows are ranked, such as the user or the query.
+            clusters: With `confidence`, the column of whatever shares errors, such as the user.
+            drop_nulls: Whether to leave out rows with nulls. Reports count them.
+            na_values: The words that stand for a missing value in text files and workbooks.
+            encoding: The encoding of text files.
+            filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the paths.
+            progress: Called after each batch with the rows read so far and their share.
+
+        Returns:
+            This evaluator.
+
+        Raises:
+            ValueError: For an absent column, a bad value, a malformed file, an argument that would
+                have no effect, or inputs that are not those of earlier rows.
+            OSError: If a file cannot be read.
+
+        Examples:
+            >>> monday, tuesday = {"y": [1, 2], "p": [1, 3]}, {"y": [5], "p": [7]}
+            >>> evaluator = Evaluator("mae").update_from(monday, y_true="y", y_pred="p")
+            >>> evaluator.update_from(tuesday, y_true="y", y_pred="p").compute()["mae"]
+            1.0
+        """
+        check_flag("drop_nulls", drop_nulls)
+        for name in self._request.outputs.given():
+            raise UsageError(
+                f"{name} describes the arrays of `update`, and not a source's columns."
+            )
+        require(
+            clusters is None or self.confidence is not None,
+            "clusters only affects intervals: pass confidence=0.95 to Evaluator.",
+        )
+        others = {"sample_weight": sample_weight, "groups": groups, "clusters": clusters}
+        selection = Selection(y_true, y_pred, y_score, by, **others)
+        require(
+            not selection.quantiles,
+            "A state cannot have quantiles as groups, since other rows would be cut elsewhere.",
+            UsageError,
+        )
+        options = ReadOptions.checked(drop_nulls, na_values, encoding, filesystem=filesystem)
+        job = Job.of(source, selection, options, progress)
+        stream, dropped = job.stream(job.for_columns(self._request))
+        read = type(self).__new__(type(self))
+        read._restore(self._request if stream is None else stream.plan.request, {})
+        read._stream, read._provenance = stream, Provenance(dropped=dropped)
+        if stream is not None:
+            read._provenance = read._provenance.begun()
+        with self._lock:
+            if self._stream is None:  # The source may have told the metrics their classes.
+                self._request, self._stream = read._request, stream
+                self._provenance = self._provenance.merge(read._provenance)
+                return self
+        return self.merge(read)
 
     def reset(self) -> Self:
         """Forgets all rows, as between epochs. Reports that were computed stay as they are.
@@ -188,7 +261,7 @@ class Evaluator:
             This evaluator.
         """
         with self._lock:
-            self._stream = None
+            self._stream, self._provenance = None, Provenance()
         return self
 
     def _snapshot(self) -> tuple[Plan, State] | None:
@@ -207,7 +280,7 @@ class Evaluator:
             This evaluator.
 
         Raises:
-            ValueError: If `other` is not such an evaluator.
+            ValueError: If `other` is not such an evaluator, or its rows are in this one already.
         """
         if not isinstance(other, Evaluator):
             raise bad_option("other", "an Evaluator", other)
@@ -220,11 +293,15 @@ class Evaluator:
             raise ValueError(
                 f"Cannot merge evaluators of different requests: {self!r} and {other!r}."
             )
-        if (snapshot := other._snapshot()) is not None:
+        if (snapshot := other._snapshot()) is None:
+            with self._lock:
+                self._provenance = self._provenance.merge(other._provenance)
+        else:
             plan, state = snapshot
             summaries = dict(zip(plan.parts, state.summaries, strict=True))
             entries = {(entry.metric.name, entry.model): entry for entry in plan.entries}
             with self._lock:
+                provenance = self._provenance.merge(other._provenance)
                 stream = self._stream_for(plan.layout)
                 twins = {
                     part: twin
@@ -247,7 +324,7 @@ class Evaluator:
                         ],
                     )
                 )
-                self._stream = stream
+                self._stream, self._provenance = stream, provenance
         return self
 
     def compute(self) -> Report:
@@ -264,10 +341,13 @@ class Evaluator:
         if (snapshot := self._snapshot()) is None:
             raise ValueError("There are no rows to evaluate: the input is empty.")
         if self.confidence is None:
-            return Report(results_of(*snapshot))
-        from .._intervals.reports import reported
+            results = results_of(*snapshot)
+        else:
+            from .._intervals.reports import reported
 
-        return Report(reported(*snapshot))
+            results = reported(*snapshot)
+        results.dropped = self._provenance.dropped
+        return Report(results)
 
     def save(self, path: str | os.PathLike[str], *, filesystem: object = None) -> None:
         """Writes the state as plain data. The file is replaced whole or not at all.
@@ -284,25 +364,43 @@ class Evaluator:
         storage.write(name, container.pack(saving.request_tree(self._request) | self._tree()))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], *, filesystem: object = None) -> Self:
+    def load(cls, path: Location | Sequence[Location], *, filesystem: object = None) -> Self:
         """Reads a file that `save` wrote, in this release or an earlier one.
 
         Args:
-            path: The file, as a path or a URL.
+            path: The file, as a path or a URL. Or a list of files and patterns, whose states
+                are merged.
             filesystem: An fsspec or `pyarrow.fs` filesystem in which to look for the path.
 
         Returns:
             An evaluator, which can take more batches, merge and compute.
 
         Raises:
-            ValueError: If the file is damaged, is no state, or is of a later format.
+            ValueError: If the file is damaged, is no state, or is of a later format; or if states
+                do not fit together, or hold the same rows.
             OSError: If it cannot be read.
         """
-        storage, name = Locator(filesystem)(path)
-        return cls._from_bytes(container.read(storage, name), name)
+        if isinstance(path, str | bytes | os.PathLike):
+            storage, name = Locator(filesystem)(path)
+            return cls._from_bytes(container.read(storage, name), name)
+        total, seen = None, set()
+        # One entry at a time, since a list of files would pass over one that is named twice.
+        for file in (file for entry in path for file in list_files(entry, filesystem)):
+            identity = file.storage.status(file.path).identity
+            require(identity not in seen, f"{file.path} is given twice, and would count twice.")
+            seen.add(identity)
+            state = cls._from_bytes(container.read(file.storage, file.path), file.path)
+            try:
+                total = state if total is None else total.merge(state)
+            except ValueError as error:
+                raise ValueError(f"{file.path} cannot join the states before it. {error}") from None
+        if total is None:
+            raise bad_option("path", "a file, or a list of one or more", path)
+        return total
 
     def _tree(self) -> Tree:
-        return {} if (snapshot := self._snapshot()) is None else saving.state_tree(*snapshot)
+        tree = {} if (snapshot := self._snapshot()) is None else saving.state_tree(*snapshot)
+        return tree | self._provenance.to_state()
 
     @classmethod
     def _from_bytes(cls, data: bytes, origin: str = "The pickled evaluator") -> Self:
@@ -318,7 +416,9 @@ class Evaluator:
             threshold=self.threshold,
             outputs=Outputs.checked(*request.outputs),
         )
+        self._provenance = Provenance.restored(tree)
         if "sources" in tree:
+            self._provenance = self._provenance.begun()
             stream = self._stream_for(saving.restored_layout(tree))
             stream.push(saving.restored_state(tree, stream.plan))
             self._stream = stream
