@@ -336,6 +336,9 @@ REFERENCES = {
     "precision_score": precision,
     "quadratic_weighted_kappa": quadratic,
     "r2_score": per_output(lambda y, p, w: 1 - squared(y, p, w) / variance(y, w)),
+    "r_precision": row_mean(lambda y, p: over(len({*y} & {*p[: len({*y})]}), len({*y}))),
+    # Without grades, no item is judged irrelevant.
+    "bpref": row_mean(lambda y, p: over(len({*y} & {*p}), len({*y}))),
     "recall_at_k": of_hits(lambda hits, relevant, k: over(len(hits), relevant)),
     "recall_score": recall,
     "reciprocal_rank_at_k": of_hits(lambda hits, relevant, k: over(1, hits[0] + 1) if hits else 0),

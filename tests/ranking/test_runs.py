@@ -172,7 +172,8 @@ def test_runs_are_compared_over_queries():
         ("q 0 a 1", "q Q0 a 1 nan t", "line 1: the score 'nan' is not a finite number"),
         ("q 0 a 1", "q Q0 a 1 0,5 t", "line 1: the score '0,5' is not"),
         ("q 0 a 1", "Q Q0 a 1 1 t", "share no query: one has 'q', and the other 'Q'"),
-        ("\n", "q Q0 a 1 1 t", "qrels has no judgment"),
+        ("\n", "q Q0 a 1 1 t", "qrels is empty"),
+        ("q 0 a 1", "", "run is empty"),
     ],
 )
 def test_a_bad_line_is_named(write, qrels, run, message):

@@ -107,6 +107,8 @@ def _from_files(source: Paths, kind: Kind) -> _core.TrecTable:
         raise SourceError(f"{place(at)}: {problem}") from None
     if repeat := table.first_repeat():
         raise _repeated(place(repeat[2]), *repeat[:2])
+    if not len(table):  # A failed export must not pass for a run that scores 0.
+        raise SourceError(f"{files[0].name} is empty")
     return table
 
 

@@ -64,7 +64,7 @@ class ScoredQueries(KeepsRows[Measured]):
         return table.reshape(queries.size, -1, 2).swapaxes(0, 1)
 
     def _tables(self, columns: Columns) -> tuple[Array, Queries]:
-        (grades, scores), groups = _grades_and_scores(columns), checked_groups(columns.groups)
+        groups, (grades, scores) = checked_groups(columns.groups), _grades_and_scores(columns)
         if len(groups) != len(grades):
             raise unequal_lengths({"y_true": grades, "groups": groups})
         queries = queries_of(groups, columns.slots)

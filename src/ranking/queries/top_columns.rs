@@ -18,6 +18,8 @@ const NO_COLUMN: i64 = -1;
 pub fn best_columns(scores: &Column, k: usize, excluded: Option<&ItemLists>) -> Result<Vec<i64>> {
     require(k > 0 && scores.width() > 0)?;
     require(excluded.is_none_or(|lists| lists.len() == scores.rows()))?;
+    // Without rows, the size of the table would put no limit on `k`.
+    memory::table_len::<i64>(&[k])?;
     let mut table = memory::table(&[scores.rows(), k])?;
     if scores.all(|dtype| matches!(dtype, Dtype::F16 | Dtype::F32)) {
         fill::<f32>(scores, k, excluded, &mut table)?;
