@@ -13,5 +13,7 @@ pub mod reduce;
 
 pub mod terms;
 
+pub mod clustering;
+
 #[cfg(feature = "python")]
 mod python;

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 SOURCES = Path(__file__).parents[1] / "src"
-LAYERS = ["runtime", "input", "ranking", "reduce", "terms", "python"]
+LAYERS = ["runtime", "input", "ranking", "reduce", "terms", "clustering", "python"]
 MODULES = {
     tuple(
         name for name in path.relative_to(SOURCES).with_suffix("").parts

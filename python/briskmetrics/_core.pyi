@@ -15,13 +15,16 @@ from numpy.typing import NDArray
 __all__ = [
     "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "TrecTable", "area_influence",
     "areas", "best_threshold", "calibration_sums", "check_grades", "check_values", "class_counts",
-    "class_score_sums", "confusion", "curve", "factorize_numbers", "factorize_records",
-    "factorize_strings", "factorize_texts", "first_two_labels", "flatten_lists", "gain_sums",
-    "get_num_threads", "kappa_cuts", "kendall", "label_ranking_sums", "label_totals", "line_starts",
+    "class_score_sums", "confusion", "contingency", "curve", "davies_bouldin", "dispersions",
+    "expected_information", "factorize_numbers", "factorize_records", "factorize_strings",
+    "factorize_texts", "first_two_labels", "flatten_lists", "gain_sums", "get_num_threads",
+    "information", "kappa_cuts", "kendall", "label_ranking_sums", "label_totals", "line_starts",
     "list_sums", "looked_up", "multilabel_counts", "multilabel_row_counts", "numbers_from_list",
-    "on_too_large", "placements", "quantile", "quantile_calibration_sums", "query_scores",
-    "query_weights", "run_bounds", "set_num_threads", "simd_level", "spearman", "split_dicts",
-    "textbook_score", "top_class", "top_columns", "trapezoid", "unit_cells", "unit_hashes",
+    "on_too_large", "pair_counts", "pair_counts_by_slot", "placements", "quantile",
+    "quantile_calibration_sums", "query_scores", "query_weights", "run_bounds", "set_num_threads",
+    "silhouettes_of_distances", "silhouettes_of_points", "silhouettes_of_sparse", "simd_level",
+    "spearman", "split_dicts", "textbook_score", "top_class", "top_columns", "trapezoid",
+    "unit_cells", "unit_hashes",
 ]  # fmt: skip
 
 # Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
@@ -350,3 +353,37 @@ def kendall(truth: _Column, prediction: _Column, weights: _Column | None, slots:
     """As `spearman`, with Kendall's tau-b as the third field."""
 
 def trapezoid(x: _Column, y: _Column) -> tuple[float, int | None, int | None]: ...
+def contingency(
+    truth: tuple[_Column, int | None],
+    prediction: tuple[_Column, int | None],
+    slots: _Slots,
+    counts: _Column | None,
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """The true and the predicted labels that occur, and the occupied cells, all ascending.
+
+    A side has a bound if it holds codes. Cells are flat, four numbers each: a slot, the places of
+    its two labels, and its rows. Each row stands for `counts` of them.
+    """
+
+def pair_counts(cells: _Column, labels: Sequence[int]) -> list[int]:
+    """Ordered pairs of rows that neither labeling joins, the second, the first, and both."""
+
+def pair_counts_by_slot(cells: _Column, shape: Sequence[int]) -> NDArray[np.float64]: ...
+def information(cells: _Column, shape: Sequence[int]) -> NDArray[np.float64]:
+    """For each slot: the mutual information, both entropies, and both numbers of labels."""
+
+def expected_information(cells: _Column, shape: Sequence[int]) -> NDArray[np.float64]: ...
+def dispersions(points: _Column, clusters: tuple[_Column, int]) -> list[float]:
+    """The sums of squares between the clusters and within them, on one arbitrary scale."""
+
+def davies_bouldin(points: _Column, clusters: tuple[_Column, int]) -> float: ...
+def silhouettes_of_points(
+    points: _Column, clusters: tuple[_Column, int], metric: str
+) -> NDArray[np.float64]: ...
+def silhouettes_of_distances(
+    distances: _Column, clusters: tuple[_Column, int], first_row: int
+) -> NDArray[np.float64]: ...
+def silhouettes_of_sparse(
+    rows: tuple[_Column, _Column, _Column], clusters: tuple[_Column, int], metric: str
+) -> NDArray[np.float64]:
+    """`rows` are the values, indices and bounds of a canonical CSR matrix."""

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod calls;
+mod clustering;
 mod counts;
 mod objects;
 mod queries;
@@ -51,6 +52,11 @@ mod _core {
     #[pymodule_export]
     use super::{
         calls::on_too_large,
+        clustering::{
+            contingency, davies_bouldin, dispersions, expected_information, information,
+            pair_counts, pair_counts_by_slot, silhouettes_of_distances, silhouettes_of_points,
+            silhouettes_of_sparse,
+        },
         counts::{
             class_counts, confusion, first_two_labels, label_totals, multilabel_counts,
             multilabel_row_counts,

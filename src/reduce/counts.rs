@@ -69,7 +69,7 @@ pub fn merge_tables<C: Cell>(tables: Vec<Vec<C>>) -> Vec<C> {
 }
 
 /// Fills a table of `[cell, slot]`. `locate` gives `N` cells for each row of a block.
-fn tally<C: Cell, const N: usize>(
+pub fn tally<C: Cell, const N: usize>(
     columns: [&Column; 2],
     rows: &Rows,
     cells: usize,

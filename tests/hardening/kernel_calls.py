@@ -66,7 +66,22 @@ def valid_calls(rows, seed=0):
     grades = None if lists[1] is None else pick([None, items + 0.5])
     queries = pick([(codes, 3), (np.array([0, 1, rows]), None)])
     trec = b"q 0 a 1\nr 0 a 2\n" * rows, 0, (4, 2, 3), per_row
+    table = np.c_[np.sort(codes), labels, codes, 1 + cells[:, 0]]
+    distance = pick(["euclidean", "manhattan", "cosine"])
+    # Silhouettes take time in proportion to the square of the rows.
+    few, clusters = min(rows, 150), (labels[:150], 2)
+    sparse = (scores[:few], np.arange(few)[::-1], np.arange(few + 1))
     return {
+        "contingency": ((codes, size), (labels, None), slots, pick([None, codes + 1])),
+        "davies_bouldin": (wide, (labels, 2)),
+        "dispersions": (wide, (labels, 2)),
+        "expected_information": (table, (3, 2, 3)),
+        "information": (table, (3, 2, 3)),
+        "pair_counts": (table * [0, 1, 1, 1], (2, 3)),
+        "pair_counts_by_slot": (table, (3, 2, 3)),
+        "silhouettes_of_distances": (rng.random((few - 1, few)), clusters, 1),
+        "silhouettes_of_points": (wide[:few], clusters, distance),
+        "silhouettes_of_sparse": (sparse, clusters, pick([distance, "precomputed"])),
         "Terms.sums": (terms, labels, scores, pick([None, (1, 0)]), weights, slots, per_row),
         "Design.counts": (design,),
         "Design.sums": (design, matrix.T.copy()),
