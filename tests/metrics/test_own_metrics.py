@@ -94,6 +94,14 @@ def test_calibration_curve(strategy, table, n_bins):
     assert_close(bm.calibration_curve(truth, scores, sample_weight=weights, **options), expected)
 
 
+@pytest.mark.parametrize("rows", [1, 8, 9, 27, 1000])
+def test_calibration_curve_with_a_cube_root_of_bins(rows):
+    columns = np.arange(rows) % 2, np.random.default_rng(0).random(rows)
+    options = {"n_bins": "cube_root", "strategy": "uniform"}
+    expected = sklearn.calibration.calibration_curve(*columns, **options)
+    assert_close(bm.calibration_curve(*columns, **options), expected)
+
+
 @given(tables(st.tuples(FLAGS, FLAGS), st.tuples(TENTHS, TENTHS)), st.booleans())
 def test_multilabel_log_loss(table, per_column):
     check("multilabel_log_loss", ([*map(np.array, table[0])], table[1]), per_column=per_column)

@@ -1,6 +1,10 @@
 """Whether predicted probabilities come true as often as they claim."""
 
+import math
+from typing import Literal
+
 from .._inputs.labels import in_order
+from .._inputs.loading import unwrap
 from .._inputs.positive import check_implied_positive
 from .._options import bad_option, check_choice, check_integer, check_label
 from .._statistics.arithmetic import plain
@@ -86,7 +90,7 @@ def calibration_curve(
     y_prob: Data,
     *,
     pos_label: Label | None = None,
-    n_bins: int = 5,
+    n_bins: int | Literal["cube_root"] = 5,
     strategy: str = "uniform",
     sample_weight: Data | None = None,
 ) -> tuple[Array, Array]:
@@ -97,7 +101,7 @@ def calibration_curve(
         y_prob: The probability of the positive class.
         pos_label: The class that the probabilities are of. It is needed unless the labels are 0 and
             1, or -1 and 1.
-        n_bins: The number of bins.
+        n_bins: The number of bins, or "cube_root" for that of the number of rows, rounded up.
         strategy: "uniform" for bins of equal width, or "quantile" for bins of equal weight.
         sample_weight: A weight for each row.
 
@@ -122,5 +126,7 @@ def calibration_curve(
         bins = bins[:, bins[WEIGHT] != 0]
         return bins[POSITIVES] / bins[WEIGHT], bins[PROBABILITY] / bins[WEIGHT]
 
+    if isinstance(n_bins, str) and n_bins == "cube_root":
+        n_bins = max(1, math.ceil(len(unwrap(y_prob, "y_prob")) ** (1 / 3)))
     bins = _bins(("y_true", "y_prob"), n_bins, strategy, pos_label)
     return Formula(finish, bins).of(y_true, y_prob, sample_weight)
