@@ -295,5 +295,6 @@ def sweep(sizes):
 
 def require_a_case_for_every_metric():
     public = {name for name in bm.__all__ if inspect.isfunction(getattr(bm._metrics, name, None))}
+    public -= {*bm.cluster.__all__}  # test_clustering_goals.py times these.
     if missing := public - {case.function for case in METRICS}:
         raise LookupError(f"benches/cases.py has no case for {', '.join(sorted(missing))}")

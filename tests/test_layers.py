@@ -13,7 +13,8 @@ PACKAGE = Path(briskmetrics.__file__).parent
 LAYERS = [
     "_core", "_types", "_migration", "_errors", "_options", "_threads", "_inputs", "_io",
     "_statistics", "_metrics", "textbook", "_report", "_engine", "_intervals", "_distributed",
-    "_evaluate", "_sklearn", "_boosting", "boosting", "__init__", "__version__", "_cli", "__main__",
+    "_evaluate", "_sklearn", "cluster", "pairwise",
+    "_boosting", "boosting", "__init__", "__version__", "_cli", "__main__",
 ]  # fmt: skip
 
 
@@ -60,7 +61,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_only_documented_names_are_public():
     modules = {path.stem for path in PACKAGE.iterdir() if not path.name.startswith(("_", "py."))}
-    assert modules == {"boosting", "textbook"}
+    assert modules == {"boosting", "cluster", "pairwise", "textbook"}
     program = "import briskmetrics as bm; print(*(n for n in dir(bm) if n[0] != '_'))"
     names = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert names == sorted(briskmetrics.__all__)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pdoc
 
-MODULES = ("briskmetrics", "briskmetrics.textbook", "briskmetrics.boosting")
+MODULES = ("briskmetrics", "briskmetrics.textbook", "briskmetrics.boosting", "briskmetrics.cluster")
 HERE = Path(__file__).parent
 OUTPUT = HERE / "html"
 
@@ -23,7 +23,9 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "Cannot determine where")
     pdoc.render.configure(docformat="google", show_source=False, template_directory=HERE)
     # It finds `textbook` by itself, in `__all__`.
-    pdoc.pdoc("briskmetrics", "briskmetrics.boosting", output_directory=OUTPUT)
+    pdoc.pdoc(
+        "briskmetrics", "briskmetrics.boosting", "briskmetrics.cluster", output_directory=OUTPUT
+    )
     if missing := [name for module in MODULES for name in left_out(module)]:
         sys.exit(f"The reference lacks {', '.join(missing)}")
     print(f"Open {OUTPUT / 'index.html'}")

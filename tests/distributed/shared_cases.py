@@ -77,6 +77,12 @@ BROAD = {
     ),
     "queries beside areas": request(["recall@3", "gauc", "roc_auc"], y_score="b", groups="user"),
     "many groups": request(["roc_auc", "log_loss", "r2", *COUNTS], by="name", threshold=0.5),
+    "clusterings": {
+        "metrics": ["ari", "ami", "v_measure"],
+        "y_true": "species",
+        "y_pred": ["user", "country"],
+        "by": "name",
+    },
     "several classes": request(
         ["log_loss", "f1_macro", "top_k_accuracy@2", "ece"],
         y_true="species",

@@ -40,6 +40,8 @@ class Problem(NamedTuple):
 
     def chosen(self, weighted):
         def takes_weights(each):
+            if each.takes == "clusters":
+                return False
             return each.function is not bm.max_error and each.option("multi_class") != "ovo"
 
         return [each for each in map(M, self.metrics) if not weighted or takes_weights(each)]
@@ -100,6 +102,7 @@ def multiclass(rng, n, classes, scores):
         return Problem(classes[y], p, "y_score", metrics)
     metrics = [*AGREEMENT, "confusion_matrix", M("f1", average=None)]
     metrics += [M("specificity", average="micro"), M("npv", average="macro"), "miou"]
+    metrics += [*taking("clusters"), M("ami", average_method="max"), M("v_measure", beta=2)]
     return Problem(classes[y], classes[p.argmax(axis=1)], "y_pred", metrics)
 
 

@@ -39,8 +39,7 @@ def test_every_scikit_learn_scorer_has_an_equal(name):
     ours, theirs = pickle.loads(pickle.dumps(bm.get_scorer(name))), sklearn.metrics.get_scorer(name)
     assert name in bm.get_scorer_names()
     assert (ours._sign, ours._response_method) == (theirs._sign, theirs._response_method)
-    is_forwarded = ".cluster." in theirs._score_func.__module__
-    assert ours._score_func.__module__.startswith("sklearn" if is_forwarded else "briskmetrics")
+    assert ours._score_func.__module__.startswith("briskmetrics")
     compared = 0
     for model, y in FITTED:
         for more in ({}, {"sample_weight": WEIGHTS}):

@@ -18,7 +18,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def test_the_table_has_every_metric():
-    assert {case.name for case in CASES} == {*bm._metrics.__all__, "mapk"} > set(DROP_IN)
+    """But for the scores of clusterings, which `tests/clustering` crosses in its own way."""
+    metrics = {*bm._metrics.__all__, "mapk"} - {*bm.cluster.__all__}
+    assert {case.name for case in CASES} == metrics > set(DROP_IN)
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if c.name != "qwk_thresholds"], ids=str)

@@ -9,7 +9,8 @@ import briskmetrics as bm
 from briskmetrics import _metrics as metrics
 from briskmetrics._metrics import registry as catalog
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = "\n".join((DOCS / page).read_text("utf-8") for page in ("metrics.md", "clustering.md"))
 FUNCTIONS = {name: getattr(bm, name) for name in metrics.__all__} | {
     f"textbook.{name}": getattr(bm.textbook, name) for name in bm.textbook.__all__
 }
@@ -31,7 +32,7 @@ def test_every_metric_has_a_row():
 
 def test_our_own_metrics_are_marked():
     marked = {name for name, row in _rows().items() if "*" in row["Function"]}
-    assert marked == set(FUNCTIONS) - set(sklearn.metrics.__all__)
+    assert marked == set(FUNCTIONS) - {*sklearn.metrics.__all__, *sklearn.metrics.cluster.__all__}
 
 
 def test_names_and_directions_are_those_of_the_catalog():

@@ -12,7 +12,7 @@ from metric_table import CASES, data
 
 import briskmetrics as bm
 
-FORWARDED = sorted({*sklearn.metrics.__all__} - {*DROP_IN, "get_scorer", "get_scorer_names"})
+FORWARDED = sorted({*sklearn.metrics.__all__} - {*bm.__all__, "cluster", "pairwise"})
 
 
 def test_import_loads_no_other_package():
@@ -35,20 +35,28 @@ def test_every_metric_works_without_scikit_learn_and_scipy(tmp_path):
         with open("results", "wb") as file:
             pickle.dump([case.run(data(case.kind, 60)) for case in CASES], file)
         try:
-            bm.silhouette_score
+            bm.pairwise_distances
         except ImportError as error:
             print(error)
     """
-    assert "silhouette_score needs scikit-learn" in run_python(program, cwd=tmp_path)
+    assert "pairwise_distances needs scikit-learn" in run_python(program, cwd=tmp_path)
     results = pickle.loads((tmp_path / "results").read_bytes())
     assert_close(results, [case.run(data(case.kind, 60)) for case in CASES], rel=0)
 
 
 def test_other_names_are_scikit_learns_own():
-    assert len(FORWARDED) > 30
+    assert len(FORWARDED) == 16
     for name in FORWARDED:
         assert getattr(bm, name) is getattr(sklearn.metrics, name)
     assert not hasattr(bm, "no_such_score")
+
+
+def test_the_pairwise_module_is_scikit_learns():
+    from briskmetrics.pairwise import PAIRWISE_KERNEL_FUNCTIONS, cosine_similarity
+
+    assert cosine_similarity is sklearn.metrics.pairwise.cosine_similarity
+    assert PAIRWISE_KERNEL_FUNCTIONS is sklearn.metrics.pairwise.PAIRWISE_KERNEL_FUNCTIONS
+    assert "rbf_kernel" in bm.pairwise.__all__ and not hasattr(bm.pairwise, "no_such_kernel")
 
 
 def test_drop_in_names_are_ours():

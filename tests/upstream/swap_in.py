@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 import sklearn.metrics
 from sklearn.metrics import _classification, _ranking, _regression
+from sklearn.metrics.cluster import _supervised, _unsupervised
 
-import briskmetrics._metrics
+import briskmetrics.cluster
 
 _BYTES = "test_confusion_matrix_at_thresholds_implicit_bytes_pos_label"
 EXCLUDED = {
@@ -43,9 +44,14 @@ def _disabled(*arguments, **options):
 
 
 def _swap(module, name):
-    theirs, ours = getattr(module, name), _noting_calls(getattr(briskmetrics._metrics, name))
-    setattr(module, name, ours)
-    setattr(sklearn.metrics, name, ours)
+    is_of_clusters = name in briskmetrics.cluster.__all__
+    theirs = getattr(module, name)
+    ours = _noting_calls(getattr(briskmetrics.cluster if is_of_clusters else briskmetrics, name))
+    for holder in (module, sklearn.metrics, sklearn.metrics.cluster):
+        if hasattr(holder, name):
+            setattr(holder, name, ours)
+    if name == "expected_mutual_information":  # It is compiled, and has no code to disable.
+        return
     # Whoever still holds the original cannot pass a test with it.
     while hasattr(theirs, "__wrapped__"):
         theirs = theirs.__wrapped__
@@ -62,6 +68,8 @@ def pytest_configure():
         for name in sklearn.metrics.__all__:
             if getattr(getattr(sklearn.metrics, name), "__module__", None) == module.__name__:
                 _swap(module, name)
+    for name in briskmetrics.cluster.__all__:
+        _swap(_supervised if hasattr(_supervised, name) else _unsupervised, name)
 
 
 def pytest_collection_modifyitems(items):

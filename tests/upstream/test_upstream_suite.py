@@ -1,31 +1,27 @@
 """The metric tests that scikit-learn's wheel ships, run against our functions."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 from swap_in import EXCLUDED
+from upstream_runs import run_upstream
 
-MODULES = ("classification", "ranking", "regression", "common")
-FLOOR = 2280
+
+def outcomes_of(package, names, folder):
+    report = folder / "report.json"
+    modules = [f"{package}.tests.test_{name}" for name in names.split()]
+    run_upstream(modules, "-p", "swap_in", f"--swap-report={report}", folder=folder)
+    return json.loads(report.read_text())
 
 
 def test_scikit_learns_own_tests_pass(tmp_path):
-    report = tmp_path / "report.json"
-    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.getenv("PYTHONPATH")]))
-    options = "-q --tb=short --disable-warnings -p swap_in -p no:cacheprovider --pyargs"
-    modules = [f"sklearn.metrics.tests.test_{name}" for name in MODULES]
-    run = subprocess.run(
-        [sys.executable, "-m", "pytest", f"--swap-report={report}", *options.split(), *modules],
-        cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0, run.stdout[-8000:] + run.stderr
-    outcomes = json.loads(report.read_text())
-    assert len(outcomes["passed"]) >= FLOOR
+    outcomes = outcomes_of("metrics", "classification ranking regression common", tmp_path)
+    assert len(outcomes["passed"]) >= 2280
     assert len(outcomes["by_function"]) == 52
     assert sorted(outcomes["excluded"]) == sorted(EXCLUDED)
+
+
+def test_its_clustering_tests_pass(tmp_path):
+    outcomes = outcomes_of("metrics.cluster", "supervised unsupervised common", tmp_path)
+    assert len(outcomes["passed"]) >= 175
+    assert len(outcomes["by_function"]) == 17
+    assert "excluded" not in outcomes

@@ -83,6 +83,8 @@ def _takes(metric: Metric, training: Training, output: Output, has_columns: bool
     `has_columns` says that there are several predictions for each true value.
     """
     takes: str = metric.takes
+    if takes == "clusters":  # The predicted classes are the clusters.
+        return "labels"
     if takes == "predictions":  # Whatever `predict` gives, which for a classifier is labels.
         if output == "margins" or (training.is_classifier and output in _RAW):
             raise _unfit(metric, output, "the model's predictions")

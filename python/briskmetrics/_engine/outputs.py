@@ -67,8 +67,9 @@ class Outputs(NamedTuple):
             require(has_scores, f"Leave out {option}: it describes y_score.", UsageError)
         for option in given if "items" in takes else ():
             raise UsageError(f"Leave out {option}: metrics of ranked lists have no classes.")
-        is_unused = self.classes and takes == {"values"}
-        require(not is_unused, "Leave out classes: these are metrics of numbers.", UsageError)
+        is_unused = self.classes and takes <= {"values", "clusters"}
+        kind = "clusterings" if "clusters" in takes else "numbers"
+        require(not is_unused, f"Leave out classes: these are metrics of {kind}.", UsageError)
 
 
 NO_OUTPUTS = Outputs()

@@ -150,6 +150,8 @@ class Selection:
         # Grades are numbers, as the true values of a regression are.
         takes = {"values" if leaf.is_long else leaf.takes for m in metrics for leaf in m._leaves()}
         truth = Role.ITEMS if "items" in takes else Role.NUMBER if "values" in takes else Role.LABEL
+        if takes == {"clusters"}:  # Ids that differ in spelling are different clusters.
+            truth = Role.KEY
         roles = dict.fromkeys(in_column_order(self.truth), truth) | dict.fromkeys(
             self.by, Role.GROUP
         )

@@ -6,6 +6,9 @@ from .agreement import *
 from .areas import *
 from .base_rates import *
 from .calibration import *
+from .cluster_information import *
+from .cluster_pairs import *
+from .cluster_shapes import *
 from .confusion import *
 from .correlation import *
 from .curves import *

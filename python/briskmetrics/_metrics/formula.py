@@ -16,7 +16,10 @@ from .scales import ANY_NUMBER, Options, Scale
 type Score = float | Any
 type Function = Callable[..., Score]
 # "predictions" are whatever a model predicts, for a user's function.
-type Takes = Literal["labels", "values", "scores", "probabilities", "items", "predictions"]
+# "clusters" are labels that need not match the true ones.
+type Takes = Literal[
+    "labels", "clusters", "values", "scores", "probabilities", "items", "predictions"
+]
 # Which values are better: higher ones, lower ones, or neither way, as for a bias or a table.
 type Better = Literal["higher", "lower", "neither"]
 _new_tuple = tuple.__new__

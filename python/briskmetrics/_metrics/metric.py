@@ -40,6 +40,7 @@ _STRICTEST: tuple[Takes, ...] = (
     "scores",
     "values",
     "labels",
+    "clusters",
     "predictions",
 )
 
@@ -96,7 +97,7 @@ class Metric:
 
     @property
     def takes(self) -> Takes:
-        """What a model gives: labels, values, scores, probabilities, items or predictions."""
+        """A model gives labels, clusters, values, scores, probabilities, items or predictions."""
         return (self.traits or DEFINITIONS[self.function])[0]
 
     @property

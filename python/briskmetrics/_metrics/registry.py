@@ -5,6 +5,8 @@ from . import textbook
 from .formula import DEFINITIONS, Function
 
 _SHORT_NAMES: dict[str, Function] = {
+    "ami": m.adjusted_mutual_info_score, "ari": m.adjusted_rand_score,
+    "nmi": m.normalized_mutual_info_score,
     "ap": m.average_precision_score, "auc": m.roc_auc_score, "brier": m.brier_score_loss,
     "brier_score": m.brier_score_loss, "ece": m.expected_calibration_error,
     "gauc": m.group_auc_score, "kappa": m.cohen_kappa_score, "logloss": m.log_loss,

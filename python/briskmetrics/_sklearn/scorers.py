@@ -13,11 +13,6 @@ from .._options import bad_option
 
 # Takes a fitted estimator, X and y.
 type Scorer = Callable[..., float]
-_CLUSTERING = (
-    "adjusted_mutual_info_score", "adjusted_rand_score", "completeness_score",
-    "fowlkes_mallows_score", "homogeneity_score", "mutual_info_score",
-    "normalized_mutual_info_score", "rand_score", "v_measure_score",
-)  # fmt: skip
 
 
 @public
@@ -37,7 +32,7 @@ def get_scorer_names() -> list[str]:
         if DEFINITIONS[function].better != "neither"
         and not any(value is inspect.Parameter.empty for value in options_of(function).values())
     ]
-    return sorted([*names, *_CLUSTERING])
+    return sorted(names)
 
 
 def _named(name: str, options: dict[str, Any]) -> Metric:
@@ -105,11 +100,8 @@ def get_scorer(scoring: str | Metric | Scorer | None, **options: Any) -> Scorer 
         if options:
             raise bad_option("scoring", "a name or a `metric(...)`, to take options", scoring)
         return scoring
-    import sklearn.metrics
+    from sklearn.metrics import make_scorer
 
-    make_scorer = sklearn.metrics.make_scorer
-    if isinstance(scoring, str) and scoring in _CLUSTERING:
-        return make_scorer(getattr(sklearn.metrics, scoring), **options)
     chosen = _named(scoring, options) if isinstance(scoring, str) else metric(scoring, **options)
     if chosen.better == "neither":
         advice = ' Say which is with better="higher" or "lower".' * bool(chosen.traits)
