@@ -9,6 +9,7 @@ import pyarrow.csv
 from .arrow import Array, DataType, count_matches, one_chunk, own_buffer, pa
 from .csv_data import DataRules
 from .csv_header import Header, Row
+from .csv_plain import plain_columns
 from .text_blocks import Block
 
 type Columns = dict[int, Array]
@@ -26,7 +27,11 @@ class BlockParser:
         if block.is_last:
             self._rules.refuse_totals(block)
         if not self._looks_untidy(block):
-            columns = self._parse_clean(block.data, types, decimal_mark)
+            columns = None
+            if decimal_mark == ".":
+                width = len(self._header.names)
+                columns = plain_columns(block, self._syntax.separator, width, types)
+            columns = columns or self._parse_clean(block.data, types, decimal_mark)
             if columns is not None and self._are_all_data(block, columns):
                 return columns
         join = self._syntax.join  # Arrow would take a quote after a space for text.

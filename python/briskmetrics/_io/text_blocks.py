@@ -113,17 +113,17 @@ class TextFile:
                 following = _read(stream, size)
                 raw = decoder.decode(raw, not following).encode() if decoder else raw
                 end = _piece_end(raw) if following else len(raw)
-                if end or not following or len(rest) > MAX_RECORD_BYTES:
+                if end == len(raw) and not rest:
+                    data = raw
+                elif end or not following or len(rest) > MAX_RECORD_BYTES:
                     data, rest = rest + memoryview(raw)[:end], raw[end:]
                 else:
                     data, rest = b"", rest + raw
                 raw = following
-                if b"\r" in data:
-                    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                # Joined files have a mark at the start of each.
-                if codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data:
-                    data = _MARKS_AT_LINE_START.sub(b"", data)
-                yield data if decoder else self._transcoder.to_utf8(data), progress(), not following
+                if not _core.is_plain_ascii(data):
+                    data = _with_plain_lines(data)
+                    data = data if decoder else self._transcoder.to_utf8(data)
+                yield data, progress(), not following
 
     def _blocks(self, size: int, split: Split, skip_lines: int) -> Generator[Block]:
         line, rest = 1 + skip_lines, b""
@@ -151,8 +151,23 @@ class TextFile:
             raise self.error(line, f"{self.unclosed} is never closed")
 
 
+def _with_plain_lines(data: bytes) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Joined files have a mark at the start of each.
+    if codecs.BOM_UTF8[0] in data and codecs.BOM_UTF8 in data:
+        data = _MARKS_AT_LINE_START.sub(b"", data)
+    return data
+
+
 def _read(stream: BinaryIO, size: int) -> bytes:
+    """About `size` bytes. From a plain local file they end with a line, which saves a copy."""
     try:
+        if isinstance(getattr(stream, "raw", None), io.FileIO) and stream.seekable():
+            start = stream.tell()
+            stream.seek(start + size)
+            size += len(stream.readline(size // 64))
+            stream.seek(start)
         return stream.read(size)
     except Exception as error:  # Each decompressor has errors of its own, with no common base.
         raise OSError(error) from error
