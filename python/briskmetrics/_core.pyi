@@ -18,13 +18,13 @@ __all__ = [
     "class_score_sums", "confusion", "contingency", "curve", "davies_bouldin", "dispersions",
     "expected_information", "factorize_numbers", "factorize_records", "factorize_strings",
     "factorize_texts", "first_two_labels", "flatten_lists", "gain_sums", "get_num_threads",
-    "information", "kappa_cuts", "kendall", "label_ranking_sums", "label_totals", "line_starts",
-    "list_sums", "looked_up", "multilabel_counts", "multilabel_row_counts", "numbers_from_list",
-    "on_too_large", "pair_counts", "pair_counts_by_slot", "placements", "quantile",
-    "quantile_calibration_sums", "query_scores", "query_weights", "run_bounds", "set_num_threads",
-    "silhouettes_of_distances", "silhouettes_of_points", "silhouettes_of_sparse", "simd_level",
-    "spearman", "split_dicts", "textbook_score", "top_class", "top_columns", "trapezoid",
-    "unit_cells", "unit_hashes",
+    "information", "is_plain_ascii", "kappa_cuts", "kendall", "label_ranking_sums", "label_totals",
+    "line_starts", "list_sums", "looked_up", "multilabel_counts", "multilabel_row_counts",
+    "numbers_from_list", "on_too_large", "pair_counts", "pair_counts_by_slot", "placements",
+    "plain_columns", "quantile", "quantile_calibration_sums", "query_scores", "query_weights",
+    "run_bounds", "set_num_threads", "silhouettes_of_distances", "silhouettes_of_points",
+    "silhouettes_of_sparse", "simd_level", "spearman", "split_dicts", "textbook_score", "top_class",
+    "top_columns", "trapezoid", "unit_cells", "unit_hashes",
 ]  # fmt: skip
 
 # Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
@@ -152,6 +152,10 @@ def factorize_records(values: NDArray[np.generic]) -> _Codes: ...
 def factorize_strings[Item](list: list[Item]) -> _Codes | None: ...
 def factorize_texts(bytes: NDArray[np.uint8], bounds: _Integers) -> _Codes: ...
 def looked_up[Code: np.unsignedinteger](table: NDArray[Code], codes: _Column) -> NDArray[Code]: ...
+def is_plain_ascii(text: bytes) -> bool: ...
+def plain_columns(
+    text: bytes, lines: int, separator: int, width: int, kinds: list[tuple[int, str]]
+) -> list[list[NDArray[np.generic]]] | None: ...
 def line_starts(text: bytes) -> tuple[int, bytes]: ...
 def flatten_lists[Item](
     rows: list[Item], ordered: bool
