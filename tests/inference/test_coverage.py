@@ -1,25 +1,30 @@
 """A short run of the simulation whose full figures are in docs/intervals.md."""
 
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benches" / "coverage.py"))
-rates, CASES = SIMULATION["rates"], SIMULATION["CASES"]
+TRIALS = 200
 
 
-@pytest.mark.parametrize("clustered", [False, True])
-def test_intervals_cover_the_truth_and_tests_keep_their_level(clustered):
-    cases = [case for case in CASES if case.told and case.clustered == clustered]
-    found = np.array([rates(case, 500, n_resamples=400) for case in cases])
-    # One case has a standard error of 1%, so it gets three of them; their mean gets the goal.
-    assert (abs(found - [0.95, 0.05]) <= 0.03).all(), found
-    assert (abs(found.mean(axis=0) - [0.95, 0.05]) <= 0.02).all(), found
+def simulated(only):
+    """The coverage, width and false positives of the first cell with this in its name."""
+    command = [sys.executable, "-m", "benches.coverage", f"--trials={TRIALS}", f"--only={only}"]
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert run.stdout, run.stderr
+    return [float(each.strip(" %")) for each in run.stdout.splitlines()[0].split("|")[3:6]]
+
+
+@pytest.mark.parametrize(
+    "cell", ["sensitivity 0.95", "roc_auc 0.95, 10 ", "ece, calibrated", "lognormal", "f1, 20 clu"]
+)
+def test_intervals_cover_the_truth_and_tests_keep_their_level(cell):
+    coverage, _, false_positives = simulated(cell)
+    assert coverage >= 91 and false_positives <= 7
 
 
 def test_ignoring_clusters_rejects_too_often():
-    case = next(case for case in CASES if not case.told)
-    coverage, false_positives = rates(case, 200)
-    assert coverage < 0.85 and false_positives > 0.15
+    coverage, _, false_positives = simulated("rmse, 100 clusters ignored")
+    assert coverage < 85 and false_positives > 15

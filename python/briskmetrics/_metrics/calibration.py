@@ -16,6 +16,9 @@ from .._types import Array, Data, Label, Names, Value
 from .formula import Formula, catalogued
 from .precision_recall import declared
 from .probability import PROBABILITIES
+from .scales import (
+    SHARE,
+)
 
 __all__ = ["calibration_curve", "expected_calibration_error"]
 
@@ -44,7 +47,7 @@ def _ece(n_bins: int, strategy: str, pos_label: Label | None, labels: Data | Non
     return Formula(_gap, _bins(PROBABILITIES, n_bins, strategy, pos_label, labels))
 
 
-@catalogued("probabilities", "lower", _ece)
+@catalogued("probabilities", "lower", _ece, SHARE._replace(is_distance=True))
 def expected_calibration_error(
     y_true: Data,
     y_proba: Data,
