@@ -62,6 +62,19 @@ impl Design {
         Ok(array(py, run(py, usize::MAX, || self.0.cells(&entries, count))?))
     }
 
+    /// `units` and `weights` are those of the rows, from the highest value down.
+    fn quantiles<'py>(
+        &self,
+        py: Python<'py>,
+        units: PyReadonlyArray1<'py, u32>,
+        weights: Option<PyReadonlyArray1<'py, f64>>,
+        level: f64,
+    ) -> PyResult<Object<'py>> {
+        let (units, weights) =
+            (units.as_slice()?, weights.as_ref().map(|w| w.as_slice()).transpose()?);
+        Ok(array(py, run(py, usize::MAX, || self.0.quantiles(units, weights, level))?))
+    }
+
     /// `units` holds each row's unit.
     fn areas<'py>(
         &self,

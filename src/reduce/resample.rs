@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use crate::input::column::BLOCK;
 use crate::ranking::order::Ranked;
-use crate::ranking::sweep::{Feed, Mass};
+use crate::ranking::sweep::{Feed, Mass, Sweep};
 use crate::ranking::sweeps::areas::{AREA_FIELDS, Areas, Wanted};
+use crate::ranking::sweeps::quantile::Quantile;
 use crate::runtime::compensated::{self, Sum};
 use crate::runtime::fault::{Result, require};
 use crate::runtime::random::Random;
@@ -108,6 +109,51 @@ impl Design {
                 feed.push(&mut areas, &[0; BLOCK][..positive.len()], positive, negative)?;
             }
             out.copy_from_slice(&areas.fields());
+            Ok(())
+        })
+    }
+
+    /// The places of the rows just below and above a quantile, or NaN if they have no weight.
+    /// `units` and `weights` are those of the rows, from the highest value down.
+    pub fn quantiles(
+        &self,
+        units: &[u32],
+        weights: Option<&[f64]>,
+        level: f64,
+    ) -> Result<Vec<f64>> {
+        let count = self.units();
+        require(units.iter().all(|&unit| (unit as usize) < count))?;
+        require(weights.is_none_or(|weights| weights.len() == units.len()))?;
+        let mass = |negative| Mass { positive: 0.0, negative };
+        self.each_replicate(2, |counts, masses: &mut Vec<f64>, out| {
+            let drawn = |row: usize| {
+                f64::from(counts[units[row] as usize]) * weights.map_or(1.0, |weights| weights[row])
+            };
+            let masses = memory::scratch(masses, units.len().div_ceil(BLOCK))?;
+            for (mass, rows) in masses.iter_mut().zip(parallel::split(0..units.len(), BLOCK)) {
+                *mass = match weights {
+                    None => units[rows]
+                        .iter()
+                        .map(|&u| u32::from(counts[u as usize]))
+                        .sum::<u32>()
+                        .into(),
+                    Some(_) => rows.map(drawn).sum(),
+                };
+            }
+            let (total, mut above) = (mass(compensated::sum(masses)), Sum::default());
+            let mut quantile = Quantile::new(level);
+            for (&own, rows) in masses.iter().zip(parallel::split(0..units.len(), BLOCK)) {
+                if own > 0.0 && quantile.needs(mass(above.value()), mass(own), total) {
+                    let places: Vec<i64> = rows.clone().map(|row| row as i64).collect();
+                    let weights: Vec<f64> = rows.map(drawn).collect();
+                    let mut feed = Feed::new(mass(above.value()), total);
+                    feed.push(&mut quantile, &places, &[0.0; BLOCK][..places.len()], &weights)?;
+                }
+                above.add(own);
+            }
+            out.copy_from_slice(
+                &quantile.keys().map_or([f64::NAN; 2], |keys| keys.map(|key| key as f64)),
+            );
             Ok(())
         })
     }

@@ -16,9 +16,7 @@ from .._types import Array, Data, Label, Names, Value
 from .formula import Formula, catalogued
 from .precision_recall import declared
 from .probability import PROBABILITIES
-from .scales import (
-    SHARE,
-)
+from .scales import SHARE
 
 __all__ = ["calibration_curve", "expected_calibration_error"]
 

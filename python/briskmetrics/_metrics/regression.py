@@ -24,6 +24,7 @@ from .._statistics.arithmetic import (
     root,
     weighted_mean,
 )
+from .._statistics.median_errors import MedianErrors
 from .._statistics.protocol import Columns
 from .._statistics.rows import Rows, Shape, Values, quantile
 from .._statistics.sums import Sums
@@ -435,7 +436,7 @@ def _median_error(multioutput: str | Data) -> Formula:
         medians = quantile(errors.reshape(rows.truth.shape), 0.5, rows.weights, rows.slots)
         return over_outputs(medians, errors.shape[1], average)
 
-    return _OfRows(finish, Values(_ABSOLUTE), partial(_check_outputs, average))
+    return _OfRows(finish, MedianErrors(_ABSOLUTE), partial(_check_outputs, average))
 
 
 @catalogued("values", "lower", _median_error, NON_NEGATIVE)
