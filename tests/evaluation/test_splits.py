@@ -119,7 +119,14 @@ def test_hundreds_of_tiny_groups_have_a_value_or_a_reason(name, weighted):
     for key in np.unique(by)[::17]:
         for metric in metrics:
             row = rows[key, metric.name]
-            assert row["n"] == (by == key).sum()
+            own = by == key
+            if metric.option("empty") == "skip":
+                assert row["n"] == sum(map(bool, problem.truth[own]))
+            elif metric.needs_groups:
+                users, truth = problem.users[own], problem.truth[own]
+                assert row["n"] == sum(len({*truth[users == user]}) == 2 for user in {*users})
+            else:
+                assert row["n"] == own.sum()
             if np.ndim(row["value"]):
                 continue
             assert "reason" in row or not np.isnan(row["value"]), row
