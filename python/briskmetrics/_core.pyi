@@ -13,18 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
-    "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "Terms", "TrecTable", "area_influence",
-    "areas", "best_threshold", "calibration_sums", "check_grades", "check_values", "class_counts",
-    "class_score_sums", "confusion", "contingency", "curve", "davies_bouldin", "dispersions",
-    "expected_information", "factorize_numbers", "factorize_records", "factorize_strings",
-    "factorize_texts", "first_two_labels", "flatten_lists", "gain_sums", "get_num_threads",
-    "information", "is_plain_ascii", "kappa_cuts", "kendall", "label_ranking_sums", "label_totals",
-    "line_starts", "list_sums", "looked_up", "multilabel_counts", "multilabel_row_counts",
-    "numbers_from_list", "on_too_large", "pair_counts", "pair_counts_by_slot", "placements",
-    "plain_columns", "quantile", "quantile_calibration_sums", "query_scores", "query_weights",
-    "run_bounds", "set_num_threads", "silhouettes_of_distances", "silhouettes_of_points",
-    "silhouettes_of_sparse", "simd_level", "spearman", "split_dicts", "textbook_score", "top_class",
-    "top_columns", "trapezoid", "unit_cells", "unit_hashes",
+    "MAX_TABLE_BYTES", "VERSION", "Design", "Fault", "ScoreBins", "Terms", "TrecTable",
+    "area_influence", "areas", "best_threshold", "calibration_sums", "check_grades", "check_values",
+    "class_counts", "class_score_sums", "confusion", "contingency", "curve", "davies_bouldin",
+    "dispersions", "expected_information", "factorize_numbers", "factorize_records",
+    "factorize_strings", "factorize_texts", "first_two_labels", "flatten_lists", "gain_sums",
+    "get_num_threads", "information", "is_plain_ascii", "kappa_cuts", "kendall",
+    "label_ranking_sums", "label_totals", "line_starts", "list_sums", "looked_up",
+    "multilabel_counts", "multilabel_row_counts", "numbers_from_list", "on_too_large",
+    "pair_counts", "pair_counts_by_slot", "placements", "plain_columns", "quantile",
+    "quantile_calibration_sums", "query_scores", "query_weights", "run_bounds", "set_num_threads",
+    "silhouettes_of_distances", "silhouettes_of_points", "silhouettes_of_sparse", "simd_level",
+    "spearman", "split_dicts", "textbook_score", "top_class", "top_columns", "trapezoid",
+    "unit_cells", "unit_hashes",
 ]  # fmt: skip
 
 # Booleans, integers or floats of up to 64 bits, in native byte order, with 1 or 2 dimensions.
@@ -341,6 +342,26 @@ def unit_cells(hashes: NDArray[np.uint32], slots: _Slots, bits: int) -> NDArray[
 
 def area_influence(scored: _Scored, units: _Column, bounds: list[int]) -> _Floats:
     """The flat table [unit, field]. A slot's units run from its bound to the next."""
+
+@final
+class ScoreBins:
+    """For each slot, the weight of two classes in a bounded number of bins of scores."""
+
+    @staticmethod
+    def of(scored: _Scored, earlier: ScoreBins | None) -> ScoreBins:
+        """`earlier` must be merged with the result in the end. It has no effect with slots."""
+
+    def bin_count(self) -> int: ...
+    def merged(self, other: ScoreBins, places: _Column, count: int) -> ScoreBins: ...
+    def pooled(self) -> ScoreBins: ...
+    def taken(self, slots: _Column) -> ScoreBins: ...
+    def swapped(self) -> ScoreBins: ...
+    def bounds(self, second_is_positive: bool) -> _Floats:
+        """The flat table [slot, field]."""
+
+    def to_arrays(self) -> list[_Numbers]: ...
+    @staticmethod
+    def from_arrays(arrays: Sequence[_Column]) -> ScoreBins: ...
 
 def placements(scored: _Scored) -> NDArray[np.uint32]: ...
 def kappa_cuts(

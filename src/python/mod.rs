@@ -8,6 +8,7 @@ mod objects;
 mod queries;
 mod ranking;
 mod resample;
+mod score_bins;
 mod sums;
 mod text;
 mod trec;
@@ -75,6 +76,7 @@ mod _core {
             quantile_calibration_sums, spearman,
         },
         resample::Design,
+        score_bins::ScoreBins,
         set_num_threads, simd_level,
         sums::{
             Terms, calibration_sums, check_values, class_score_sums, label_ranking_sums, top_class,

@@ -13,6 +13,7 @@ mod presorted;
 pub mod quantile_bins;
 pub mod queries;
 pub mod rows;
+pub mod score_bins;
 mod selection;
 mod sort;
 mod splitters;

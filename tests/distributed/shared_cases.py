@@ -76,6 +76,9 @@ BROAD = {
         by="country",
     ),
     "queries beside areas": request(["recall@3", "gauc", "roc_auc"], y_score="b", groups="user"),
+    "in bounded memory": request(
+        [bm.metric(name, exact=False) for name in ("auc", "ap", "ks")], by="country"
+    ),
     "many groups": request(["roc_auc", "log_loss", "r2", *COUNTS], by="name", threshold=0.5),
     "clusterings": {
         "metrics": ["ari", "ami", "v_measure"],

@@ -34,7 +34,21 @@ def _trec(method):
     return lambda *tables: call(*(_core.TrecTable.from_text(*each) for each in tables))
 
 
+def _score_bins(method):
+    def call(first, *arguments):
+        if method == "from_arrays":
+            return _core.ScoreBins.from_arrays(first).bounds(True)
+        bins = _core.ScoreBins.of(first, None)
+        if method == "of":
+            return _core.ScoreBins.of(first, bins)
+        return getattr(bins, method)(*[bins] * (method == "merged"), *arguments)
+
+    return call
+
+
 def entry(name):
+    if name.startswith("ScoreBins."):
+        return _score_bins(name.removeprefix("ScoreBins."))
     if name.startswith("TrecTable."):
         return _trec(name.removeprefix("TrecTable."))
     if name.startswith("Design."):
@@ -87,6 +101,15 @@ def valid_calls(rows, seed=0):
         "Design.sums": (design, matrix.T.copy()),
         "Design.cells": (design, cells[:, :2].astype("u4").ravel(), weights, 2),
         "Design.areas": (design, pooled, np.arange(rows), options),
+        "ScoreBins.of": (scored,),
+        "ScoreBins.bin_count": (pooled,),
+        "ScoreBins.bounds": (scored, per_row),
+        "ScoreBins.from_arrays": (_core.ScoreBins.of(scored, None).to_arrays(),),
+        "ScoreBins.merged": (pooled, np.zeros(1, int), 1),
+        "ScoreBins.pooled": (scored,),
+        "ScoreBins.swapped": (pooled,),
+        "ScoreBins.taken": (scored, np.zeros(2, int)),
+        "ScoreBins.to_arrays": (pooled,),
         "areas": (scored, options, positions),
         "best_threshold": (pooled, pick(["top_left", "youden", "f1", "mcc"])),
         "calibration_sums": (labels, scores, (1, 0), weights, slots, 5),

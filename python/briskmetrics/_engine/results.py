@@ -74,10 +74,11 @@ def _result(entry: Entry, summaries: list[Weighed], state: State) -> Result:
     labels = None
     if entry.metric.takes == "labels" and values.ndim > 1:
         labels = list(entry.metric.option("labels") or getattr(summaries[0], "classes", ()))
+    extras = entry.formula.extras(values, *summaries)
     reasons = [pair for pair in reasons if pair[0].any()]
     counted = entry.formula.counted(*summaries)
     counts = None if counted is None else np.atleast_1d(counted).astype(np.int64)
-    return Result(entry.model, entry.metric, values, reasons, labels, counts=counts)
+    return Result(entry.model, entry.metric, values, reasons, labels, extras, counts=counts)
 
 
 def results_of(
@@ -95,7 +96,7 @@ def results_of(
             notes += filter(None, [entry.formula.remark(entry.model, *summaries)])
             if state.kept is not None and (part := entry.parts[0]) in plan.kept:
                 results[-1].rows = partial(_rows_to_draw, state, part)
-            elif entry.metric.takes == "probabilities":
+            elif entry.metric.takes in ("probabilities", "scores"):
                 results[-1].summary = summaries[0]
     if plan.rule and plan.has_positive_class and len(classes) == 2 and set(classes) != {0, 1}:
         with contextlib.suppress(ValueError):  # Then no result depends on it.

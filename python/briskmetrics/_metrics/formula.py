@@ -72,6 +72,10 @@ class Formula:
         """How many queries or groups the value rests on, or None if it rests on all rows."""
         return None
 
+    def extras(self, values: Value, *summaries: Any) -> dict[str, Value]:
+        """More columns of a report, beside these values by slot."""
+        return {}
+
     def remark(self, model: str, *summaries: Any) -> str | None:
         """What a report should say about all rows together, besides the value."""
         return None

@@ -17,6 +17,7 @@ from .._options import bad_option, check_choice, check_real
 from .._statistics.decisions import Decided
 from .._statistics.protocol import Columns, Statistic, Tree, Unloaded, Weighed
 from .._types import Data, Label, Slots
+from .bounded import formula_with_exact
 from .custom import Derived, accepts, of_rows
 from .formula import (
     DEFINITIONS,
@@ -249,11 +250,13 @@ class Metric:
     def _own_formula(self) -> Formula:
         if self.traits:
             return of_rows(self.name, self.function, self.options)
-        formula = formula_of(self.function, self.options)
+        formula = formula_with_exact(self.function, self.options)
         return formula.in_long_format if self.is_long else formula
 
     def _scale(self, rule: Rule | None) -> Scale:
         """Of a user's function, nothing is known but what keeps its parts from an interval."""
+        if not self.traits and not self.options.get("exact", True):
+            return Scale(problem="With exact=False there is no interval.")
         if self.traits:
             problems = (part._scale(rule).problem for part in self.of)
             return Scale(problem=next(filter(None, problems), None))

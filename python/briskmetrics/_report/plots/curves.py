@@ -16,6 +16,7 @@ from ..._metrics.thresholds import CRITERIA, BestThreshold
 from ..._statistics.calibration import top_class
 from ..._statistics.class_scores import ClassSums
 from ..._statistics.ranking import Ranking, Wanted
+from ..._statistics.score_bins import Bounded
 from ..._types import Array
 from ..results import Result, Results
 from .calibration import Bins, bins_of_rows, bins_of_sums, calibration_panel
@@ -139,7 +140,9 @@ def _by_model(results: list[Result], preferred: Function) -> list[Result]:
 
 def _rankings(result: Result, name: str, colour: str) -> list[_Ranking]:
     """One for a binary problem, or one for each class against the rest. None if undefined."""
-    if result.rows is None or (rows := result.rows()).truth.ndim != 1:
+    if isinstance(result.summary, Bounded):
+        rows = result.summary.as_rows()
+    elif result.rows is None or (rows := result.rows()).truth.ndim != 1:
         return []
     present, width = distinct(rows.truth, "y_true"), max(rows.prediction.shape[1:], default=2)
     classes = list(result.metric.option("labels") or rows.classes or present)
@@ -150,7 +153,7 @@ def _rankings(result: Result, name: str, colour: str) -> list[_Ranking]:
         rule = rows.positive and rows.positive._replace(by_order=True)
         ranking = Ranking(Wanted(), result.metric.option("pos_label") or classes[1])
         sides = ranking.sides(rows._replace(classes=classes, positive=rule))
-        return [_Ranking(name, colour, *sides, rows.weights)]
+        return [_Ranking(name, colour, *sides, rows.weights, has_scores=result.rows is not None)]
     codes = np.asarray(positions(rows.truth, classes, "y_true"))
     return [
         _Ranking(shortened(label), PALETTE[at], codes == at, rows.prediction[:, at], rows.weights)
@@ -206,12 +209,16 @@ def curve_panels(report: Results, colours: Colours) -> list[Panel]:
         for each in report.overall.results
         if not each.metric.traits and (each.rows or each.summary)
     ]
-    ranked = [each for each in results if each.rows and each.metric.takes == "scores"]
+    ranked = [
+        each
+        for each in results
+        if (each.rows and each.metric.takes == "scores") or isinstance(each.summary, Bounded)
+    ]
     panels = _ranking_panels(ranked, colours)
     probable = [each for each in results if each.metric.takes == "probabilities"]
     # Of two calibration errors, the curve is that of the quantile bins.
     probable.sort(key=lambda each: each.metric.option("strategy") != "quantile")
-    kept, rows = {each.model: each for each in ranked}, int(report.sizes.sum())
+    kept, rows = {each.model: each for each in ranked if each.rows}, int(report.sizes.sum())
     models = [
         (_named(each, m.expected_calibration_error, "ECE"), colours[each.model], bins)
         for each in _by_model(probable, m.expected_calibration_error)
