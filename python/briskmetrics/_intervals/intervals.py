@@ -82,6 +82,8 @@ def estimate(sample: Sample, settings: Settings) -> Comparison:
     summaries, values = sample.observed()
     if np.ndim(values[0]) or not sample.formula.has_interval:
         reason = "is not a single number" if np.ndim(values[0]) else "is fitted to these rows"
+        if sample.metric.takes == "clusters":
+            reason = "is inflated by the copies of a resampled row"
         raise ValueError(f"{sample.metric.name} {reason}, so it has no interval.")
     size = max(getattr(summary, "cells", 1) for summary in summaries)
     [found] = Estimator(settings, size).estimates(sample, [tuple(sample.models)])
