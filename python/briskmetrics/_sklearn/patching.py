@@ -26,7 +26,7 @@ _USER = "user"
 class _Patch:
     def __init__(self) -> None:
         modules = [imported(name, "briskmetrics.patch_sklearn") for name in _MODULES]
-        import joblib
+        import joblib  # type: ignore[import-untyped]
         import sklearn
 
         from .routing import Router
@@ -38,7 +38,7 @@ class _Patch:
             name: function
             for module in modules
             for name, function in vars(module).items()
-            if name in _metrics.__all__ and version >= _SINCE.get(name, version)
+            if name in _metrics.__all__ and version >= _SINCE.get(name, version)  # type: ignore[attr-defined]
         }
         for name, function in found.items():
             replacement, signature = Replacement(function), inspect.signature(function)
