@@ -23,7 +23,7 @@ fn the_shift_is_the_least_that_fits() {
 
 #[test]
 fn bins_out_of_order_are_not_restored() {
-    let bins = vec![Bin::of(key(0.2), [1.0, 0.0]), Bin::of(key(0.1), [1.0, 0.0])];
+    let bins = [Bin::of(key(0.2), [1.0, 0.0]), Bin::of(key(0.1), [1.0, 0.0])];
     let bins = [&bins[..], &bins[..]].concat();
     assert!(ScoreBins::restored(bins, 0).is_err());
 }
