@@ -17,13 +17,16 @@ from .._inputs.placement import aligned
 from .._inputs.store import Store
 from .._statistics import waiting
 from .._statistics.counts import row_totals
-from .._statistics.protocol import Columns, Summary, Weighed
+from .._statistics.protocol import Columns, Summary, Unloaded, Weighed
 from .._statistics.row_store import RowStore
 from .._statistics.units import unit_hashes
 from .._types import Array, Label, Value
 from .batch import Batch, about
 from .plan import Part, Plan, argument_name
 from .unit_summaries import UnitSummaries, size_of
+
+# Calling a named tuple's class takes a twentieth of a small update.
+_new_tuple = tuple.__new__
 
 
 class State(NamedTuple):
@@ -42,27 +45,28 @@ class State(NamedTuple):
         cls, plan: Plan, batch: Batch, earlier: "State | None", store: Store, first_row: int = 0
     ) -> "State":
         summaries: list[Summary] = []
+        predictions = []
         try:
             for part in plan.parts:
                 before = earlier and earlier.summaries[len(summaries)]
-                summaries.append(
-                    waiting.accumulate(part.need.statistic, batch.columns(part), before)
-                )
+                columns = batch.columns(part)
+                summaries.append(waiting.accumulate(part.need.statistic, columns, before))
+                predictions.append(columns.prediction)
         except InputError as error:
             raise about(argument_name(part.source), error) from None
         rows, kept = batch.rows, None
         if batch.slots is not None:
             rows = row_totals(batch.rows, None, batch.slots)[1].astype(np.int64)
         if plan.kept:
-            models = {
-                p.column: targets(batch.columns(p).prediction, p.source[0]) for p in plan.kept
-            }
+            models: dict[str, Unloaded] = {}
             classes: Sequence[Label] = ()
-            for part, summary in zip(plan.parts, summaries, strict=True):
-                classes = classes or (summary.classes if part.need.statistic.keeps_rows else ())
+            for at, column in plan.kept_columns:
+                models[column] = targets(predictions[at], plan.parts[at].need.argument)
+                classes = classes or summaries[at].classes
             groups = batch.groups if plan.reads_groups else None
-            columns = Columns(
-                targets(batch.truth, "y_true"), (), batch.weights, batch.slots, groups
+            truth = targets(batch.truth, "y_true")
+            columns = _new_tuple(
+                Columns, (truth, (), batch.weights, batch.slots, groups, None, None)
             )
             kept = RowStore.of(columns, models, classes, store)
         units = None
@@ -73,7 +77,8 @@ class State(NamedTuple):
             units = UnitSummaries.of(plan, batch, hashes, kind, size, earlier and earlier.units)
             if kept is not None and kind is not None:
                 kept.columns["unit"] = hashes
-        return cls(batch.keys, rows, batch.weights is not None, summaries, kept, units)
+        is_weighted = batch.weights is not None
+        return _new_tuple(cls, (batch.keys, rows, is_weighted, summaries, kept, units))
 
     @property
     def slot_count(self) -> int | None:

@@ -153,7 +153,7 @@ class Evaluator:
         if clusters is not None and self.confidence is None:
             raise ValueError("clusters only affects intervals: pass confidence=0.95 to Evaluator.")
         outputs = self._request.outputs
-        if outputs is NO_OUTPUTS and dimensions(y_true) < 2:
+        if outputs is NO_OUTPUTS and (getattr(y_true, "ndim", None) or dimensions(y_true)) < 2:
             return self._add(Batch(y_true, y_pred, y_score, sample_weight, by, groups, clusters))
         flattening = Flattening(outputs, y_true, y_score, self._stream is None)
         batch = flattening.batch(y_pred, y_score, sample_weight, by, groups)

@@ -105,6 +105,22 @@ def check_rows(names: Names, truth: Sized, other: Sized, weights: Sized | None) 
         )
 
 
+def are_ready(truth: object, other: object, weights: Numbers | None) -> bool:
+    """Whether these are the usual vectors, which loading and `check_rows` would let pass.
+
+    Asking once takes a tenth less of a small call than those steps do.
+    """
+    return (
+        type(truth) is _ndarray
+        and type(other) is _ndarray
+        and truth.ndim == 1 == other.ndim
+        and 0 < len(truth) == len(other)
+        and truth.dtype in NUMERIC_DTYPES
+        and other.dtype in NUMERIC_DTYPES
+        and (weights is None or len(weights) == len(truth))
+    )
+
+
 def unequal_lengths(inputs: Mapping[str, Sized | None]) -> ValueError:
     lengths = {name: len(values) for name, values in inputs.items() if values is not None}
     shortest = min(lengths, key=lengths.__getitem__)

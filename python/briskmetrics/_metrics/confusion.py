@@ -176,7 +176,7 @@ def _confusion(labels: Data | None, normalize: str | None) -> Formula:
     listed = declared(labels)
 
     def finish(counts: LabelCounts) -> Value:
-        matrix = np.asarray(pairs_among(counts, listed).pairs)
+        matrix: Value = pairs_among(counts, listed).pairs
         if normalize is None:
             return matrix
         axes = {"true": (1,), "pred": (0,), "all": (0, 1)}[normalize]
@@ -222,7 +222,9 @@ def confusion_matrix(
     """
     formula = _confusion(labels, normalize)
     weights = None if sample_weight is None else sample_weights(sample_weight)
-    matrix = formula.of(*others_as_one(y_true, y_pred, labels), weights)
+    if labels is not None:
+        y_true, y_pred = others_as_one(y_true, y_pred, labels)
+    matrix = formula.of(y_true, y_pred, weights)
     are_whole = weights is not None and weights.dtype.kind != "f" and normalize is None
     return as_integers(matrix) if are_whole else matrix
 

@@ -1,25 +1,23 @@
 """Percentage errors that stay finite where a true value is zero."""
 
-from functools import partial
-
 from .._errors import warn
 from .._statistics.arithmetic import ratio
 from .._statistics.sums import Sums
 from .._statistics.terms import Terms
 from .._types import Data, Value
 from .formula import Formula, Score, catalogued
-from .regression import checked_multioutput, mean_error, over_outputs
+from .regression import checked_multioutput, mean_of, over_outputs
 from .scales import (
     NON_NEGATIVE,
 )
 
 __all__ = ["smape", "wape"]
 
-_SYMMETRIC = Terms("symmetric_percentage")
+_smape = mean_of(Terms("symmetric_percentage"))
 _ERROR_AND_SIZE = Terms("absolute", "absolute_truth")
 
 
-@catalogued("values", "lower", partial(mean_error, _SYMMETRIC), NON_NEGATIVE)
+@catalogued("values", "lower", _smape, NON_NEGATIVE)
 def smape(
     y_true: Data,
     y_pred: Data,
@@ -46,7 +44,7 @@ def smape(
         >>> smape([0, 1], [0, 3])
         0.5
     """
-    return mean_error(_SYMMETRIC, multioutput).of(y_true, y_pred, sample_weight)
+    return _smape(multioutput).of(y_true, y_pred, sample_weight)
 
 
 def _wape(multioutput: str | Data) -> Formula:

@@ -117,7 +117,6 @@ class _OfRows(Formula):
         self.check_outputs(summaries[0].width)
 
 
-@remembered
 def mean_error(terms: Terms, multioutput: str | Data, rooted: bool = False) -> Formula:
     is_usual = type(multioutput) is str and multioutput == "uniform_average"
     average = "uniform_average" if is_usual else checked_multioutput(multioutput)
@@ -129,6 +128,16 @@ def mean_error(terms: Terms, multioutput: str | Data, rooted: bool = False) -> F
         return over_outputs(root(sums.mean()) if rooted else sums.mean(), sums.outputs, average)
 
     return Formula(finish, terms)
+
+
+def mean_of(terms: Terms, rooted: bool = False) -> Callable[[str | Data], Formula]:
+    """What builds the mean of these terms, given `multioutput`."""
+    return remembered(lambda multioutput: mean_error(terms, multioutput, rooted))
+
+
+_mae, _mse, _rmse = mean_of(_ABSOLUTE), mean_of(_SQUARED), mean_of(_SQUARED, rooted=True)
+_msle, _rmsle = mean_of(_SQUARED_LOG), mean_of(_ROOT_SQUARED_LOG, rooted=True)
+_mape, _mpe = mean_of(_ABSOLUTE_PERCENTAGE), mean_of(_PERCENTAGE)
 
 
 def check_single_output(function: str, outputs: int) -> None:
@@ -144,7 +153,7 @@ def _of_one_output(function: str, value: Callable[[Sums], Value], terms: Terms) 
     return Formula(finish, terms)
 
 
-@catalogued("values", "lower", partial(mean_error, _ABSOLUTE), NON_NEGATIVE)
+@catalogued("values", "lower", _mae, NON_NEGATIVE)
 def mean_absolute_error(
     y_true: Data,
     y_pred: Data,
@@ -171,10 +180,10 @@ def mean_absolute_error(
         >>> mean_absolute_error([1, 2, 6], [2, 2, 4])
         1.0
     """
-    return mean_error(_ABSOLUTE, multioutput).of(y_true, y_pred, sample_weight)
+    return _mae(multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _SQUARED), NON_NEGATIVE)
+@catalogued("values", "lower", _mse, NON_NEGATIVE)
 def mean_squared_error(
     y_true: Data,
     y_pred: Data,
@@ -201,10 +210,10 @@ def mean_squared_error(
         >>> mean_squared_error([1, 2], [2, 4])
         2.5
     """
-    return mean_error(_SQUARED, multioutput).of(y_true, y_pred, sample_weight)
+    return _mse(multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _SQUARED, rooted=True), NON_NEGATIVE)
+@catalogued("values", "lower", _rmse, NON_NEGATIVE)
 def root_mean_squared_error(
     y_true: Data,
     y_pred: Data,
@@ -231,10 +240,10 @@ def root_mean_squared_error(
         >>> root_mean_squared_error([0, 0], [1, 7])
         5.0
     """
-    return mean_error(_SQUARED, multioutput, True).of(y_true, y_pred, sample_weight)
+    return _rmse(multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _SQUARED_LOG), NON_NEGATIVE)
+@catalogued("values", "lower", _msle, NON_NEGATIVE)
 def mean_squared_log_error(
     y_true: Data,
     y_pred: Data,
@@ -262,10 +271,10 @@ def mean_squared_log_error(
         >>> round(mean_squared_log_error([1, 3], [3, 3]), 4)
         0.2402
     """
-    return mean_error(_SQUARED_LOG, multioutput).of(y_true, y_pred, sample_weight)
+    return _msle(multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _ROOT_SQUARED_LOG, rooted=True), NON_NEGATIVE)
+@catalogued("values", "lower", _rmsle, NON_NEGATIVE)
 def root_mean_squared_log_error(
     y_true: Data,
     y_pred: Data,
@@ -293,10 +302,10 @@ def root_mean_squared_log_error(
         >>> round(root_mean_squared_log_error([1], [3]), 4)
         0.6931
     """
-    return mean_error(_ROOT_SQUARED_LOG, multioutput, True).of(y_true, y_pred, sample_weight)
+    return _rmsle(multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "lower", partial(mean_error, _ABSOLUTE_PERCENTAGE), NON_NEGATIVE)
+@catalogued("values", "lower", _mape, NON_NEGATIVE)
 def mean_absolute_percentage_error(
     y_true: Data,
     y_pred: Data,
@@ -323,10 +332,10 @@ def mean_absolute_percentage_error(
         >>> mean_absolute_percentage_error([4, 8], [5, 6])
         0.25
     """
-    return mean_error(_ABSOLUTE_PERCENTAGE, multioutput).of(y_true, y_pred, sample_weight)
+    return _mape(multioutput).of(y_true, y_pred, sample_weight)
 
 
-@catalogued("values", "neither", partial(mean_error, _PERCENTAGE))
+@catalogued("values", "neither", _mpe)
 def mean_percentage_error(
     y_true: Data,
     y_pred: Data,
@@ -354,7 +363,7 @@ def mean_percentage_error(
         >>> mean_percentage_error([4, 8], [5, 4])
         0.125
     """
-    return mean_error(_PERCENTAGE, multioutput).of(y_true, y_pred, sample_weight)
+    return _mpe(multioutput).of(y_true, y_pred, sample_weight)
 
 
 def _pinball(alpha: float) -> Terms:

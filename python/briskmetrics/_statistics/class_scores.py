@@ -20,7 +20,7 @@ from .._inputs.labels import (
     unsupported,
 )
 from .._inputs.logits import Form
-from .._inputs.numbers import check_rows, explain, numbers
+from .._inputs.numbers import are_ready, check_rows, explain, numbers
 from .._inputs.placement import Placement
 from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
 from .._types import Label, Names, Value
@@ -191,8 +191,10 @@ class ClassScores(Summed[ClassSums]):
 
     def read(self, columns: Columns) -> ClassSums:
         names, weights, rule = self.names, columns.weights, columns.positive
-        truth, scores = targets(columns.truth, "y_true"), numbers(columns.prediction, names[1])
-        check_rows(names, truth, scores, weights)
+        truth, scores = columns.truth, columns.prediction
+        if not are_ready(truth, scores, weights):
+            truth, scores = targets(truth, "y_true"), numbers(scores, names[1])
+            check_rows(names, truth, scores, weights)
         labels = columns.classes if self.labels is None else self.labels
         try:
             if truth.ndim != 1:

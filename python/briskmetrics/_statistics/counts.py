@@ -17,7 +17,7 @@ from .._inputs.labels import (
     targets,
     typed,
 )
-from .._inputs.numbers import check_rows, explain
+from .._inputs.numbers import are_ready, check_rows, explain
 from .._inputs.placement import Placement, aligned
 from .._types import Array, Label, Slots, Value
 from .cell_draws import drawn_cells
@@ -282,10 +282,12 @@ class Counts(Statistic[LabelCounts]):
         self.pairs, self.key = pairs, ("counts", pairs)
 
     def read(self, columns: Columns) -> LabelCounts:
-        truth, prediction = targets(columns.truth, "y_true"), targets(columns.prediction, "y_pred")
-        check_rows(_NAMES, truth, prediction, columns.weights)
-        if truth.ndim != 1 or prediction.ndim != 1:
-            return self.read_indicators(truth, prediction, columns)
+        truth, prediction = columns.truth, columns.prediction
+        if not are_ready(truth, prediction, columns.weights):
+            truth, prediction = targets(truth, "y_true"), targets(prediction, "y_pred")
+            check_rows(_NAMES, truth, prediction, columns.weights)
+            if truth.ndim != 1 or prediction.ndim != 1:
+                return self.read_indicators(truth, prediction, columns)
         try:
             if type(truth) is not Coded and type(prediction) is not Coded:
                 try:

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._inputs.forms import NUMERIC_DTYPES, Numbers
+from .._inputs.forms import Numbers
 from .._inputs.labels import distinct, positions, targets, unsupported
 from .._inputs.logits import Form
-from .._inputs.numbers import check_rows, check_values, explain, not_a_vector, numbers
+from .._inputs.numbers import are_ready, check_rows, check_values, explain, not_a_vector, numbers
 from .._inputs.positive import GREATER, Positive, Rule, positive_among, scan_binary
 from .._types import Array, Value
 from .influence import Influence
@@ -149,10 +149,9 @@ class Ranking(KeepsRows[Areas]):
         return (rule._replace(by_order=True) if is_moot else rule).among(classes)
 
     def read(self, columns: Columns) -> Areas:
-        truth, scores = columns[:2]
-        is_loaded = type(truth) is type(scores) is np.ndarray and columns.positive is None
-        if is_loaded and truth.ndim == 1 == scores.ndim and _are_numbers(truth, scores):
-            check_rows(SCORED, truth, scores, columns.weights)
+        if columns.positive is None and are_ready(
+            columns.truth, columns.prediction, columns.weights
+        ):
             rows, positive = columns, self.positive
         else:
             rows, positive = self.loaded(columns)
@@ -171,7 +170,7 @@ class Ranking(KeepsRows[Areas]):
         check_values(scores, "y_score")
         if columns.weights is not None:
             check_values(columns.weights, "sample_weight")
-        if truth.ndim != 1 or max(scores.shape[1:], default=1) > 2:
+        if truth.ndim != 1 or (scores.ndim == 2 and scores.shape[1] > 2):
             self.check_several(Columns(truth, scores, *columns[2:]))
         return Shape.of(scores, distinct(truth, "y_true") if truth.ndim == 1 else ())
 
@@ -276,7 +275,3 @@ class Ranking(KeepsRows[Areas]):
 
     def from_fields(self, fields: Value) -> Weighed:
         return Areas(fields)
-
-
-def _are_numbers(truth: Array, scores: Array) -> bool:
-    return truth.dtype in NUMERIC_DTYPES and scores.dtype in NUMERIC_DTYPES

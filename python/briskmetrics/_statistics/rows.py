@@ -1,5 +1,6 @@
 """The rows themselves, for formulas that go over them more than once."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -14,7 +15,7 @@ from .._inputs.placement import Placement
 from .._types import Array, Label, Slots, Value
 from .counts import row_totals
 from .protocol import Columns, Statistic, Summary, Tree, Unloaded, Weighed
-from .score_columns import united
+from .score_columns import misfit, united
 from .terms import PREDICTED, SCORED, Terms, paired_numbers
 
 
@@ -27,13 +28,19 @@ class Shape(Summary):
     @classmethod
     def of(cls, prediction: Column, classes: Sequence[Label] = ()) -> Self:
         width = prediction.shape[1] if prediction.ndim == 2 else 1
-        return cls(width, classes and united(classes, (), width))
+        if len(classes) > 2 and len(classes) > width:
+            raise misfit(classes, width)
+        return cls(width, classes)
 
     def merge(self, other: Self, placement: Placement | None) -> Self:
         if self.covers(other):
             return self
         require(self.width == other.width, "The number of columns changed between batches.")
         return type(self)(self.width, united(self.classes, other.classes, self.width))
+
+    @classmethod
+    def total(cls, summaries: Sequence[Self]) -> Self:
+        return functools.reduce(lambda first, second: first.merge(second, None), summaries)
 
     def to_state(self) -> Tree:
         return {}

@@ -10,7 +10,14 @@ from .._inputs.forms import NUMERIC_DTYPES, Column, Numbers, Ragged
 from .._inputs.labels import indicator_lists, refusal, target_type, unsupported
 from .._inputs.loading import load
 from .._inputs.logits import Form
-from .._inputs.numbers import check_rows, check_values, explain, matrix_or_vector, numbers
+from .._inputs.numbers import (
+    are_ready,
+    check_rows,
+    check_values,
+    explain,
+    matrix_or_vector,
+    numbers,
+)
 from .._types import Array, Names
 from .protocol import Columns, Statistic, Weighed
 from .sums import COSPREAD, MAX, SPREAD, SUM, Summed, Sums
@@ -60,9 +67,11 @@ class Terms(Summed[Sums]):
         self.layout = "".join(_LAYOUTS[reduction] for _, reduction in parsed)
 
     def read(self, columns: Columns) -> Sums:
-        (truth, prediction), weights = paired_numbers(columns), columns.weights
+        truth, prediction, weights, slots, _, _, _ = columns
+        if not are_ready(truth, prediction, weights):
+            truth, prediction = paired_numbers(columns)
         try:
-            fields = self.kernel(truth, prediction, None, weights, columns.slots, False)
+            fields = self.kernel(truth, prediction, None, weights, slots, False)
         except _core.Fault as fault:
             raise explain(fault, PREDICTED, truth, prediction, weights, self.complaint) from None
         return Sums(fields, self.layout)
