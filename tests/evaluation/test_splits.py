@@ -298,6 +298,7 @@ def test_changing_the_inputs_after_an_update_does_not_matter(name, n):
         evaluators[1].update(**spoiled)
         for column in spoiled.values():
             getattr(column, "indices", column)[:] = 0
+    evaluators[1]._provenance = evaluators[0]._provenance  # Each has a random name.
     assert pickle.dumps(evaluators[0]) == pickle.dumps(evaluators[1])
 
 

@@ -190,7 +190,8 @@ def _evaluated(options: argparse.Namespace, output: Output, progress: Progress) 
         each.takes in ("scores", "probabilities") or each.threshold is not None for each in metrics
     )
     are_scores |= options.groups is not None and any(each.takes == "items" for each in metrics)
-    reading = (
+    # Keyword arguments of several types, which the library checks.
+    reading: dict[str, Any] = (
         columns(are_scores)
         | shared
         | {

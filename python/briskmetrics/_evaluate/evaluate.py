@@ -190,7 +190,8 @@ class Job(NamedTuple):
             all_rows = AllRows(
                 Role.ITEMS in self.selection.roles(request.metrics).values(), settings.seed
             )
-        stream, dropped = self._streamed(request, all_rows and all_rows.add, batches)
+        hold = None if all_rows is None else all_rows.add
+        stream, dropped = self._streamed(request, hold, batches)
         if stream is None or (state := stream.state()) is None:
             return None, dropped
         if settings is None:

@@ -29,8 +29,8 @@ class MedianErrors(Values):
         def of(block: range) -> list[Rows]:
             design, found = draws.design(block), []
             slots = np.arange(len(block)).repeat(2), len(block)
-            for own, order, *rows in zip(errors, orders, units, weights, strict=True):
-                places = design.quantiles(*rows, 0.5)
+            for own, order, unit, weight in zip(errors, orders, units, weights, strict=True):
+                places = design.quantiles(unit, weight, 0.5)
                 sides = own[order[np.nan_to_num(places).astype(np.intp)]]
                 found.append(Rows(sides, np.zeros(len(sides)), 1.0 * ~np.isnan(places), slots))
             return found

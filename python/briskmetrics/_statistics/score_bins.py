@@ -65,7 +65,7 @@ class Binned(Summary):
 
     def to_state(self) -> Tree:
         arrays = dict(zip(_ARRAYS, self.bins.to_arrays(), strict=True))
-        arrays["mixed"] = np.packbits(arrays["mixed"])
+        arrays["mixed"] = np.packbits(np.asarray(arrays["mixed"], bool))
         return {"labels": list(self.classes), "width": self.width} | arrays
 
     @classmethod
