@@ -233,7 +233,7 @@ def test_values_that_look_alike_stay_apart_with_a_note(save, run):
         ("--score a -m 'f1(pos_label=0)'", "--pos-label"),
         ("--score a -m gauc", "needs groups (--groups)"),
         ("--score a -m auc --groups user", "(--groups) is only for group_auc"),
-        ("--score a -m map@3", "needs y_pred (--pred)"),
+        ("--score a -m map@3", "needs groups (--groups)"),
         ("--score a -m auc --threshold 0.5", "Leave out threshold (--threshold)"),
         ("--score a -m rmse --pos-label 0", "Leave out pos_label (--pos-label)"),
         ("--score a --pos-label 2", "one of [0 1]"),

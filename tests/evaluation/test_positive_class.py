@@ -215,7 +215,7 @@ def test_float16_probabilities_have_one_value_in_every_mode():
 def test_undefined_replicates_of_a_micro_average_are_counted():
     truth, scores = np.zeros((20, 3), int), RNG.random((20, 3))
     truth[0, 0] = 1
-    with pytest.warns(bm.UndefinedMetricWarning, match="unreliable"):
+    with pytest.warns(bm.UndefinedMetricWarning, match="undefined in more than a quarter"):
         micro = bm.confidence_interval("ap", truth, scores, average="micro", method="bootstrap")
         binary = bm.confidence_interval("ap", truth[:, 0], scores[:, 0], method="bootstrap")
     assert micro.n_undefined == binary.n_undefined > 500

@@ -90,6 +90,7 @@ def test_a_refused_batch_changes_nothing(metrics, good, change, message):
         evaluator.update(**good | change)
     for each in (evaluator, control):
         each.update(**COLUMNS if good is WAITING else good)
+    control._provenance = evaluator._provenance  # Each has a random name.
     assert pickle.dumps(evaluator) == pickle.dumps(control)
     assert not math.isnan(evaluator.compute().rows()[0]["value"])
 
