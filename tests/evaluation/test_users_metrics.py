@@ -36,6 +36,7 @@ def ratio(truth, predicted):
 @pytest.mark.parametrize("weight", [None, "w"])
 def test_a_function_equals_its_native_twin_by_group_and_with_intervals(weight):
     options = {"by": "g", "sample_weight": weight, "confidence": 0.9, "n_resamples": 40}
+    options["method"] = "bootstrap"  # Left to choose, the native one takes a jackknife.
     report = bm.evaluate(FRAME, [absolute, "mae"], clusters="u", **VALUES, **options)
     for rows in (report.rows(), report.overall.rows()):
         assert [row | {"metric": "mae"} for row in rows[::2]] == [approx(row) for row in rows[1::2]]

@@ -40,8 +40,9 @@ def _score_bins(method):
             return _core.ScoreBins.from_arrays(first).bounds(True)
         bins = _core.ScoreBins.of(first, None)
         if method == "of":
-            return _core.ScoreBins.of(first, bins)
-        return getattr(bins, method)(*[bins] * (method == "merged"), *arguments)
+            return _core.ScoreBins.of(first, bins).to_arrays()
+        found = getattr(bins, method)(*[bins] * (method == "merged"), *arguments)
+        return found.to_arrays() if isinstance(found, _core.ScoreBins) else found
 
     return call
 

@@ -117,7 +117,6 @@ class Plan:
             ]
         self.parts = list(dict.fromkeys(part for entry in self.entries for part in entry.parts))
         self.kept = [part for part in self.parts if part.need.statistic.keeps_rows]
-        self.kept_columns = [(self.parts.index(part), part.column) for part in self.kept]
         # The parts that are also summarised for each cell of units, for intervals.
         self.by_unit = [] if request.confidence is None else self._summarised_by_unit()
         self.reads_groups = any("groups" in part.need.statistic.roles for part in self.parts)

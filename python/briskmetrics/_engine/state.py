@@ -45,24 +45,22 @@ class State(NamedTuple):
         cls, plan: Plan, batch: Batch, earlier: "State | None", store: Store, first_row: int = 0
     ) -> "State":
         summaries: list[Summary] = []
-        predictions = []
+        models: dict[str, Unloaded] = {}
+        classes: Sequence[Label] = ()
         try:
             for part in plan.parts:
                 before = earlier and earlier.summaries[len(summaries)]
                 columns = batch.columns(part)
                 summaries.append(waiting.accumulate(part.need.statistic, columns, before))
-                predictions.append(columns.prediction)
+                if part.need.statistic.keeps_rows:
+                    models[part.column] = targets(columns.prediction, part.need.argument)
+                    classes = classes or summaries[-1].classes
         except InputError as error:
             raise about(argument_name(part.source), error) from None
         rows, kept = batch.rows, None
         if batch.slots is not None:
             rows = row_totals(batch.rows, None, batch.slots)[1].astype(np.int64)
-        if plan.kept:
-            models: dict[str, Unloaded] = {}
-            classes: Sequence[Label] = ()
-            for at, column in plan.kept_columns:
-                models[column] = targets(predictions[at], plan.parts[at].need.argument)
-                classes = classes or summaries[at].classes
+        if models:
             groups = batch.groups if plan.reads_groups else None
             truth = targets(batch.truth, "y_true")
             columns = _new_tuple(

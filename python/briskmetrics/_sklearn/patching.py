@@ -147,5 +147,14 @@ def patch_sklearn() -> None:
 
 @public
 def unpatch_sklearn() -> None:
-    """Undoes `patch_sklearn`, however often that was called. Without a patch it does nothing."""
+    """Undoes `patch_sklearn`, however often that was called. Without a patch it does nothing.
+
+    Examples:
+        >>> import sklearn.metrics
+        >>> original = sklearn.metrics.f1_score
+        >>> patch_sklearn()
+        >>> unpatch_sklearn()
+        >>> sklearn.metrics.f1_score is original
+        True
+    """
     _release(_USER)
