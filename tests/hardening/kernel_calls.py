@@ -30,7 +30,7 @@ def _design(method):
 def _trec(method):
     call = getattr(_core.TrecTable, method)
     if method.startswith("from_"):
-        return call
+        return lambda *arguments: call(*arguments).graded()
     return lambda *tables: call(*(_core.TrecTable.from_text(*each) for each in tables))
 
 
