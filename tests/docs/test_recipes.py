@@ -46,10 +46,12 @@ for name, reference in references.items():
         assert report.overall[name] == approx(whole)
 
     ours, theirs = (
-        bm.evaluate(frame, each, confidence=0.9, n_resamples=50, **columns).rows()[0]
+        bm.evaluate(frame, each, confidence=0.9, method="bootstrap", **columns).rows()[0]
         for each in (name, reference)
     )
     assert (ours["low"], ours["high"]) == approx((theirs["low"], theirs["high"]))
+    [chosen] = bm.evaluate(frame, name, confidence=0.9, **columns).rows()
+    assert chosen["standard_error"] == approx(ours["standard_error"], rel=0.1)
 """
 
 

@@ -23,13 +23,14 @@ def test_every_entry_point_is_fuzzed():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps its memory through /proc")
-def test_spoiled_arguments():
-    program = """
+@pytest.mark.parametrize("part", range(4))
+def test_spoiled_arguments(part):
+    program = f"""
         from kernel_calls import fuzz, valid_calls
         from children import cap_memory
         # Valid requests for billions of cells are then refused, rather than worked through.
         cap_memory(400 << 20)
-        for name in valid_calls(2):
+        for name in list(valid_calls(2))[{part}::4]:
             fuzz(name, 2000)
     """
     assert run(program) == ""

@@ -1,6 +1,6 @@
 //! What bins say of the exact areas: a range for each, over every order of the rows in a bin.
 
-use super::{Bin, ScoreBins};
+use super::bins::{Bin, ScoreBins};
 use crate::runtime::compensated::Sum;
 
 /// The positive and the negative weight, then the lowest and the highest value that the exact ROC

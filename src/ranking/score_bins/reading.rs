@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::bins::{Bin, Ends, ScoreBins, least_shift, position};
 use super::table::{Amount, Layout, Table};
-use super::{Bin, Ends, ScoreBins, least_shift, position};
 use crate::input::column::{Ahead, BLOCK};
 use crate::ranking::items::Scale;
 use crate::ranking::rows::{BlockReader, ScoredRows};

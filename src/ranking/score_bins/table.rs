@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use bytemuck::Zeroable;
 use hashbrown::HashMap;
 
-use super::{Bin, Ends, MIXED, MOST_BINS, ScoreBins, bin_number, position};
+use super::bins::{Bin, Ends, MIXED, MOST_BINS, ScoreBins, bin_number, position};
 use crate::input::column::{Ahead, BLOCK, Block};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::{memory, simd};

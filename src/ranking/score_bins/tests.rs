@@ -1,4 +1,4 @@
-use super::*;
+use super::bins::*;
 
 fn key(score: f64) -> i64 {
     let bits = score.to_bits() as i64;
