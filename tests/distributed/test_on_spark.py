@@ -155,3 +155,15 @@ def test_spark_connect(spark, folder, frame, monkeypatch):
         check_bad_row(client)
     finally:
         client.stop()
+
+
+@pytest.mark.parametrize("clusters", [None, "user"])
+def test_intervals_and_paired_differences(source, frame, clusters):
+    options = {"y_true": "click", "y_score": ["a", "b"], "confidence": 0.95, "clusters": clusters}
+    # One user has a third of the rows, and is no sample from which to estimate a spread.
+    source, frame = source.filter("user != 7"), frame[frame["user"] != 7]
+    ours, theirs = (bm.evaluate(each, ["auc", "log_loss"], **options) for each in (source, frame))
+    assert sum("p_value" in row for row in ours.rows()) == 2
+    for found, wanted in zip(ours.rows(), theirs.rows(), strict=True):
+        assert found["value"] == pytest.approx(wanted["value"], rel=1e-9)
+        assert found["standard_error"] == pytest.approx(wanted["standard_error"], rel=0.1)
