@@ -7,11 +7,11 @@ import numpy as np
 
 from .._errors import InputError, check_table_size
 
-VECTOR_FIELDS = ["type", "size", "indices", "values"]
+VECTOR_FIELDS = {"type", "size", "indices", "values"}
 
 
 def is_vector(value: object) -> bool:
-    return isinstance(value, dict) and list(value) == VECTOR_FIELDS
+    return isinstance(value, dict) and value.keys() == VECTOR_FIELDS
 
 
 def dense_rows(rows: list[Any], name: str) -> list[object]:

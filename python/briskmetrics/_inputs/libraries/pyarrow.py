@@ -124,10 +124,10 @@ def read(column: Column, name: str) -> Unwrapped:
         return _decimals(column)
     if pa.types.is_temporal(kind):
         return _times(column, name)
-    if pa.types.is_struct(kind) and [field.name for field in kind] == VECTOR_FIELDS:
-        are_dense, _, _, values = pa.concat_arrays(chunks).flatten()
-        if np.all(_numbers(are_dense)):
-            return read(values, name)
+    if pa.types.is_struct(kind) and {field.name for field in kind} == VECTOR_FIELDS:
+        fields = dict(zip(kind.names, pa.concat_arrays(chunks).flatten(), strict=True))
+        if np.all(_numbers(fields["type"])):
+            return read(fields["values"], name)
     if rows < _SHORT or pa.types.is_nested(kind):
         return column.to_pylist()
     return _encoded(column)
